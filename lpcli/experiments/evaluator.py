@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lpcli.arrays import Array, Floats, Ints, chunks
-from lpcli.data.graph import canonical
+from lpcli.data.graph import Graph, canonical
 from lpcli.data.split import HeldOut
 from lpcli.errors import RunError
 from lpcli.experiments.metrics import Metrics, PerLink, against_own, against_shared, mean_metrics
@@ -23,6 +23,9 @@ class Evaluation:
     is_link: Array  # [pairs] bool
     scores: Floats
     own_counts: Ints | None = None  # [3, links] own negatives above, not below, and in all
+    # For reports, which never load a graph. Both are of the model's input graph.
+    smaller_degrees: Ints | None = None  # [pairs]
+    common_neighbours: Ints | None = None  # [pairs]
     pairs_per_s: float = 0.0
 
     @property
@@ -35,6 +38,16 @@ class Evaluation:
     @property
     def metrics(self) -> Metrics:
         return mean_metrics(self.per_link)
+
+    def described(self, graph: Graph) -> "Evaluation":
+        from lpcli.kernels.neighbours import common_neighbour_sums  # reports never import numba
+
+        pairs, ones = canonical(self.pairs), np.ones(graph.num_nodes)
+        return replace(
+            self,
+            smaller_degrees=graph.degrees[pairs].min(axis=1).astype(np.int32),
+            common_neighbours=common_neighbour_sums(*graph.adjacency, pairs, ones).astype(np.int32),
+        )
 
 
 def evaluate(scorer: Scorer, held_out: HeldOut, progress: Progress | None = None) -> Evaluation:

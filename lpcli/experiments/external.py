@@ -45,7 +45,7 @@ def judge_scores(
             f"{path} has no score for {len(missing):,} test pairs, such as {example}. Score every "
             "row of test.csv, and give the dataset, options and seed that it was exported with."
         )
-    test = evaluate(scores, split.test)
+    test = evaluate(scores, split.test).described(split.test_input)
     has_valid = not len(scores.lacking(split.valid))
     result = Result(
         valid=evaluate(scores, split.valid).metrics if has_valid else mean_metrics({}),

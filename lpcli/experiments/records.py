@@ -87,6 +87,7 @@ class Run(Record, frozen=True):
     spec: RunSpec
     result: Result
     provenance: dict[str, str | int]
+    command: str | None = None  # that repeats it, if one can
     trained_as: str | None = None  # for a later evaluation, the name of the run that it scored
 
 

@@ -69,7 +69,7 @@ def score_model(
     on_valid = evaluate(scorer, valid, progress).metrics
     if split.test_input is not split.train:
         scorer = model.scorer(split.test_input)
-    test = evaluate(scorer, split.test, progress)
+    test = evaluate(scorer, split.test, progress).described(split.test_input)
     return {
         "valid": on_valid,
         "test": test.metrics,

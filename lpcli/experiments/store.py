@@ -6,7 +6,7 @@ import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import safetensors.numpy
@@ -79,6 +79,13 @@ class Store:
     def test_scores(self, run: Run) -> Evaluation:
         return read_test_scores(self.folder(run))
 
+    def history(self, run: Run) -> list[Epoch]:
+        path = self.root / (run.trained_as or run.spec.name) / "history.json"
+        try:
+            return [Epoch(**epoch) for epoch in json.loads(path.read_bytes())]
+        except (OSError, ValueError, TypeError) as error:
+            raise DamagedError(f"{path} is missing or damaged.") from error
+
     def save_run(
         self, run: Run, history: list[Epoch], test: Evaluation, weights: dict[str, Array]
     ) -> None:
@@ -139,10 +146,8 @@ def read_weights(folder: Path) -> dict[str, Array]:
 
 
 def read_test_scores(folder: Path) -> Evaluation:
-    arrays = _read_arrays(folder / "scores.safetensors")
-    return Evaluation(
-        arrays["pairs"], arrays["is_link"], arrays["scores"], arrays.get("own_counts")
-    )
+    arrays: dict[str, Any] = _read_arrays(folder / "scores.safetensors")
+    return Evaluation(**arrays)
 
 
 def trained_folder(folder: Path) -> Path:
