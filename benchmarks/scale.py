@@ -23,8 +23,8 @@ from benchmarks.timing import add_data_option
 from lpcli.cli.app import main as lpcli
 from lpcli.data.catalog import find_source
 from lpcli.data.split import HeldOut
+from lpcli.experiments.execution.hardware import claim_hardware
 from lpcli.experiments.grid import Choices, make_grids
-from lpcli.experiments.hardware import claim_hardware
 from lpcli.experiments.records import RunSpec, Setup
 from lpcli.experiments.single_run import train_run
 from lpcli.experiments.store import Store

@@ -16,7 +16,7 @@ from benchmarks.timing import as_stock_code_runs, epoch_seconds, median_seconds,
 from lpcli.data.catalog import find_source
 from lpcli.data.split import HeldOut
 from lpcli.experiments.evaluator import evaluate
-from lpcli.experiments.hardware import claim_hardware
+from lpcli.experiments.execution.hardware import claim_hardware
 from lpcli.models.base import Context
 from lpcli.models.registry import MODELS
 

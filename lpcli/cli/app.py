@@ -1,17 +1,30 @@
 """The `lpcli` command: its subcommands, and how failures reach the user."""
 
 import logging
+import signal
 import sys
 from io import TextIOWrapper
 from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from lpcli import __version__
-from lpcli.cli import ablate, evaluate, listings, predict, prepare, report, suite, train
+from lpcli.cli import (
+    ablate,
+    datasets,
+    evaluate,
+    models,
+    predict,
+    prepare,
+    report,
+    suite,
+    train,
+    tune,
+)
+from lpcli.cli.option_groups import with_option_groups
 from lpcli.cli.output import MessageHandler, results, say
 from lpcli.data.catalog import offline_advice
 from lpcli.errors import InputError, MissingDataError, RunError
+from lpcli.version import __version__
 
 app = Typer(
     no_args_is_help=True,
@@ -23,17 +36,13 @@ suite_app = Typer(
     help="Run or list suites: YAML grids of models and datasets.\n\n"
     "Example: lpcli suite run quickstart.yaml",
 )
-suite_app.command("run")(suite.run_suite)
+suite_app.command("run")(with_option_groups(suite.run_suite))
 suite_app.command("list")(suite.list_suites)
-
-app.command()(prepare.prepare)
-app.command()(train.train)
-app.command()(evaluate.evaluate)
-app.command()(ablate.ablate)
-app.command()(report.report)
-app.command()(predict.predict)
-app.command()(listings.models)
-app.command()(listings.datasets)
+for command in (
+    *(prepare.prepare, train.train, tune.tune, evaluate.evaluate, ablate.ablate),
+    *(report.report, predict.predict, models.models, datasets.datasets),
+):
+    app.command()(with_option_groups(command))
 app.add_typer(suite_app, name="suite")
 
 
@@ -67,6 +76,7 @@ def main(arguments: list[str] | None = None) -> None:
     log.handlers = [MessageHandler()]
     log.propagate = False
     log.setLevel(logging.DEBUG if "--debug" in arguments else logging.INFO)
+    earlier = signal.signal(signal.SIGTERM, _terminate)
     try:
         app([argument for argument in arguments if argument != "--debug"], prog_name="lpcli")
     except (InputError, RunError, OSError) as error:
@@ -75,3 +85,10 @@ def main(arguments: list[str] | None = None) -> None:
         if isinstance(error, MissingDataError):
             say(offline_advice())
         sys.exit(1 if isinstance(error, RunError) else 2)
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+
+
+def _terminate(number: int, frame: object) -> None:
+    """Unwinding stops the workers and frees the locks, as it does after Ctrl-C."""
+    sys.exit(128 + number)

@@ -1,16 +1,12 @@
 """The options that say how a dataset is read and split, as one group for several commands."""
 
-import inspect
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from functools import wraps
 from typing import Annotated, Any
 
 from typer import Option
 
 from lpcli.data.own.reading import Separator
-from lpcli.data.protocol import NegativesChoice
-from lpcli.experiments.suite import Column
+from lpcli.data.protocol import Metric, NegativesChoice
 
 
 def _protocol(help_text: str, *names: str, metavar: str | None = None) -> Any:
@@ -44,6 +40,10 @@ class DataOptions:
     keep_connected: Annotated[
         bool, _protocol("Hold out no link that would cut the graph apart.", "--keep-connected")
     ] = False
+    metric: Annotated[
+        Metric | None,
+        _protocol("What chooses the checkpoint: auc, ap, mrr or hits@K.", metavar="NAME"),
+    ] = None
     features: Annotated[
         str | None, _file("Node features: a table keyed by id, .npy or .npz.", metavar="FILE")
     ] = None
@@ -80,21 +80,3 @@ class DataOptions:
         if "valid_as_input" in given:
             given["input_graph"] = "train+valid" if given.pop("valid_as_input") else "train"
         return given
-
-    def column(self, dataset: str) -> Column:
-        return Column.parse({"dataset": dataset, **self.given}, "option")
-
-
-def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer has no groups of options, so the parameter `data` is spread out into its fields."""
-    fields = inspect.signature(DataOptions).parameters
-
-    @wraps(command)
-    def gathered(**arguments: Any) -> None:
-        command(DataOptions(**{name: arguments.pop(name) for name in fields}), **arguments)
-
-    _, *own = inspect.signature(command).parameters.values()
-    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *fields.values())]
-    gathered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return gathered

@@ -3,21 +3,24 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from lpcli.api import load
 from lpcli.cli import options
-from lpcli.cli.data_options import DataOptions, with_data_options
+from lpcli.cli.data_options import DataOptions
 from lpcli.cli.output import print_json, results
 from lpcli.cli.progress import RunProgress
 from lpcli.errors import InputError
+from lpcli.experiments.execution.executor import Job
+from lpcli.experiments.execution.hardware import claim_hardware
 from lpcli.experiments.external import judge_scores
-from lpcli.experiments.grid import column_source
+from lpcli.experiments.grid import Choices
 from lpcli.experiments.records import Run
-from lpcli.experiments.store import Store
+from lpcli.experiments.saved_run import SavedRun
+from lpcli.experiments.session import open_store
 from lpcli.reports.entries import leaderboard_entries
 from lpcli.reports.formats.terminal import print_tables
 from lpcli.reports.run_summary import run_document, run_table
 
 
-@with_data_options
 def evaluate(
     data: DataOptions,
     run: Annotated[Path | None, Argument(metavar="[RUN]", help=options.RUN_HELP)] = None,
@@ -36,7 +39,7 @@ def evaluate(
     json: options.Json = False,
     device: options.Device = "auto",
     threads: options.Threads = None,
-    runs: options.Runs = options.DEFAULT_RUNS,
+    runs: options.Runs = None,
     data_dir: options.DataDir = None,
 ) -> None:
     """Score a saved run again, also under other negatives, or judge another program's scores.
@@ -47,10 +50,10 @@ def evaluate(
     if run and not for_scores and data.given.keys() <= {"negatives"}:
         judged, folder = _rescore(options.find_run(run, runs), data, device, threads, data_dir)
     elif scores and dataset and not run:
-        source, store = column_source(data.column(dataset)), Store(runs)
-        seeds = options.one_split_seed(source.protocol, seed, split_seed), seed or 0
-        loaded = source.load(data_dir)
-        judged = judge_scores(scores, name or scores.stem, source, loaded, seeds, store)
+        loaded, store = load(dataset, data_dir=data_dir, **data.given), open_store(runs)
+        [seeds] = Choices(split_seed=split_seed).paired([seed or 0], loaded.source.protocol)
+        name = name or scores.stem
+        judged = judge_scores(scores, name, loaded.source, loaded.dataset, seeds, store)
         folder = store.folder(judged)
     else:
         raise InputError("give a RUN, perhaps with --negatives, or else --scores with --dataset.")
@@ -64,10 +67,6 @@ def evaluate(
 def _rescore(
     folder: Path, data: DataOptions, device: str, threads: int | None, data_dir: Path | None
 ) -> tuple[Run, Path]:
-    from lpcli.experiments.hardware import claim_hardware
-    from lpcli.experiments.saved_run import SavedRun
-
     hardware, saved = claim_hardware(device, threads), SavedRun(folder, data_dir)
-    with RunProgress(1) as monitor:
-        monitor.started(saved.run.spec)
-        return saved.rescore(data.negatives, hardware, monitor.progress)
+    with RunProgress() as monitor:
+        return saved.rescore(data.negatives, hardware, monitor.of(Job(saved.run.spec)))

@@ -7,20 +7,18 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from lpcli.data.catalog import SOURCES
-from lpcli.data.protocol import Protocol
 from lpcli.errors import InputError
-from lpcli.experiments.grid import Choices
+from lpcli.experiments.grid import LARGEST_SEED
+from lpcli.experiments.session import open_store
 from lpcli.experiments.store import trained_folder
 from lpcli.experiments.suite import MAX_SEEDS
 from lpcli.experiments.suite_files import bundled_suites
 from lpcli.experiments.yaml_text import parse_yaml
 from lpcli.models.registry import MODELS
 
-DEFAULT_RUNS = Path("runs")
 DATASET_HELP = "A name from `lpcli datasets`, a graph file, or a folder with a given split."
 RUN_HELP = "A run folder: its path, or its name within --runs."
-_LARGEST_SEED = 2**32 - 1
-_PLACES, _HARDWARE = "Folders", "Hardware"
+_PLACES, HARDWARE = "Folders", "Hardware"
 
 
 def complete_models() -> Iterable[str]:
@@ -37,7 +35,11 @@ def complete_suites() -> Iterable[str]:
 
 ModelName = Annotated[
     str,
-    Argument(metavar="MODEL", help="A name from `lpcli models`.", autocompletion=complete_models),
+    Argument(
+        metavar="MODEL",
+        help="A name from `lpcli models`, or FILE.py:Class.",
+        autocompletion=complete_models,
+    ),
 ]
 RunFolder = Annotated[Path, Argument(metavar="RUN", help=RUN_HELP)]
 Dataset = Annotated[str, Option(help=DATASET_HELP, autocompletion=complete_datasets)]
@@ -58,29 +60,33 @@ AddedModels = Annotated[
     ),
 ]
 Seed = Annotated[
-    int | None, Option(min=0, max=_LARGEST_SEED, help="One seed; 0 by default.", metavar="S")
+    int | None, Option(min=0, max=LARGEST_SEED, help="One seed; 0 by default.", metavar="S")
 ]
 Seeds = Annotated[
     int | None,
     Option(min=1, max=MAX_SEEDS, help="Seeds 0 to N-1, each with its own split.", metavar="N"),
 ]
 SplitSeed = Annotated[
-    int | None, Option(min=0, max=_LARGEST_SEED, help="One split for all seeds.", metavar="S")
+    int | None, Option(min=0, max=LARGEST_SEED, help="One split for all seeds.", metavar="S")
 ]
 Assignments = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="A setting (see `lpcli models NAME`); repeatable."),
 ]
-Force = Annotated[bool, Option("--force", help="Repeat runs that are already finished.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
-Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.", rich_help_panel=_HARDWARE)]
+Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.", rich_help_panel=HARDWARE)]
 Threads = Annotated[
     int | None,
-    Option(min=1, max=1024, help="Most compute threads.", metavar="N", rich_help_panel=_HARDWARE),
+    Option(min=1, max=1024, help="Most compute threads.", metavar="N", rich_help_panel=HARDWARE),
 ]
 Runs = Annotated[
-    Path,
-    Option(envvar="LPCLI_RUNS", help="Where results go.", metavar="DIR", rich_help_panel=_PLACES),
+    Path | None,
+    Option(
+        envvar="LPCLI_RUNS",
+        help="Where results go; ./runs by default.",
+        metavar="DIR",
+        rich_help_panel=_PLACES,
+    ),
 ]
 DataDir = Annotated[
     Path | None,
@@ -106,15 +112,6 @@ def parse_assignments(
     return parsed
 
 
-def find_run(run: Path, runs: Path) -> Path:
-    return trained_folder(runs / run if (runs / run).is_dir() and not run.exists() else run)
-
-
-def one_split_seed(protocol: Protocol, seed: int | None, split_seed: int | None) -> int:
-    return 0 if protocol.has_one_split else (seed or 0) if split_seed is None else split_seed
-
-
-def choose_seeds(seed: int | None, seeds: int | None, split_seed: int | None) -> Choices:
-    if seed is not None and seeds is not None:
-        raise InputError("give --seed for one run or --seeds for several, not both.")
-    return Choices(seed, seeds, split_seed)
+def find_run(run: Path, runs: Path | None) -> Path:
+    inside = open_store(runs).root / run
+    return trained_folder(inside if inside.is_dir() and not run.exists() else run)

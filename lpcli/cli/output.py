@@ -2,11 +2,13 @@
 
 import logging
 import sys
+from typing import Any
 
 from rich.console import Console
 
-from lpcli.reports.formats.data import to_json
-from lpcli.reports.formats.terminal import inert
+from lpcli.reports.formats.data import to_document, to_json
+from lpcli.reports.formats.terminal import inert, plain_grid, print_tables
+from lpcli.reports.table import Table
 
 results = Console(highlight=False)
 messages = Console(stderr=True, highlight=False)
@@ -19,6 +21,26 @@ def say(message: str, style: str = "") -> None:
 
 def print_json(document: object) -> None:
     sys.stdout.write(to_json(document))
+
+
+def show(tables: list[Table], json: bool) -> None:
+    if json:
+        print_json(to_document(tables))
+    else:
+        print_tables(tables, results)
+
+
+def print_listing(rows: list[dict[str, Any]], shown: list[str], json: bool) -> None:
+    if json:
+        print_json(rows)
+        return
+    grid = plain_grid()
+    for number, key in enumerate(shown):
+        grid.add_column(key, no_wrap=number == 0, overflow="fold")
+    for row in rows:
+        values = [row[key] for key in shown]
+        grid.add_row(*(inert(("no", "yes")[v] if isinstance(v, bool) else str(v)) for v in values))
+    results.print(grid)
 
 
 class MessageHandler(logging.Handler):

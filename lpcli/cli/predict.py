@@ -11,10 +11,14 @@ from lpcli.cli import options
 from lpcli.cli.output import print_json, results, say
 from lpcli.cli.progress import RunProgress
 from lpcli.data.dataset import Dataset
+from lpcli.data.graph import canonical
 from lpcli.data.own.pair_rows import open_pairs, read_pairs
 from lpcli.data.own.reading import Reading
 from lpcli.errors import InputError
-from lpcli.models.registry import find_model
+from lpcli.experiments.execution.executor import Job
+from lpcli.experiments.execution.hardware import claim_hardware
+from lpcli.experiments.prediction import Predictor
+from lpcli.experiments.saved_run import SavedRun
 from lpcli.reports.formats.terminal import print_tables
 from lpcli.reports.predictions import csv_lines, prediction_rows, prediction_table, search_sentences
 
@@ -31,7 +35,8 @@ def predict(
         Path | None, Option(metavar="FILE", help="Score the pairs in this file instead.")
     ] = None,
     explain: Annotated[
-        bool, Option("--explain", help="Add each pair's common neighbours, distance and more.")
+        bool,
+        Option("--explain", help="Add each pair's evidence and, for stack, its features' parts."),
     ] = False,
     max_pairs: Annotated[
         int | None,
@@ -43,7 +48,7 @@ def predict(
     json: options.Json = False,
     device: options.Device = "auto",
     threads: options.Threads = None,
-    runs: options.Runs = options.DEFAULT_RUNS,
+    runs: options.Runs = None,
     data_dir: options.DataDir = None,
 ) -> None:
     """Find the missing links with a saved run. Into a pipe or a file, the list is CSV.
@@ -56,24 +61,20 @@ def predict(
         raise InputError(f"-o {output}: give a file in a folder that exists.")
     folder = options.find_run(run, runs)
 
-    from lpcli.experiments.evidence import gather_evidence
-    from lpcli.experiments.hardware import claim_hardware
-    from lpcli.experiments.prediction import Predictor
-    from lpcli.experiments.saved_run import SavedRun
+    from lpcli.experiments.evidence import gather_evidence  # which imports numba
 
     hardware, saved = claim_hardware(device, threads), SavedRun(folder, data_dir)
     dataset, setup = saved.dataset, saved.run.spec.setup
     asked, nodes = _read_queries(pairs, dataset) if pairs else None, _find_nodes(node, dataset)
-    with RunProgress(1) as monitor:
-        monitor.started(saved.run.spec)
+    with RunProgress() as monitor:
         split = saved.split()
-        predictor = Predictor(saved.model(split, hardware, monitor.progress), dataset, split)
-        most = max_pairs or max(find_model(setup.model).search_pairs, 10 * (top or 0))
+        model = saved.model(split, hardware, monitor.of(Job(saved.run.spec)))
+        predictor = Predictor(model, dataset, split)
+        most = max_pairs or max(saved.declaration.search_pairs, 10 * (top or 0))
         found = predictor.top(top or 10, nodes, most) if asked is None else predictor.score(asked)
-    rows = prediction_rows(
-        dataset, found, gather_evidence(dataset, found.pairs) if explain else None
-    )
-
+    evidence = gather_evidence(dataset, found.pairs) if explain else []
+    parts = model.contributions(dataset.graph, canonical(found.pairs)) if evidence else {}
+    rows = prediction_rows(dataset, found, evidence, parts)
     if output:
         with output.open("w", encoding="utf-8", newline="") as file:
             file.writelines(csv_lines(rows))

@@ -4,24 +4,22 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from lpcli.api import Data, load
 from lpcli.cli import options
-from lpcli.cli.data_options import DataOptions, with_data_options
-from lpcli.cli.listings import print_listing
-from lpcli.cli.output import print_json, results, say
-from lpcli.cli.running import announce, exit_status
-from lpcli.data.catalog import Source
+from lpcli.cli.data_options import DataOptions
+from lpcli.cli.output import print_json, print_listing, results, say
 from lpcli.data.own.export import export_split
 from lpcli.data.splitting import split_dataset
 from lpcli.data.statistics import describe_split
 from lpcli.errors import InputError
-from lpcli.experiments.grid import Choices, column_source, make_grids
+from lpcli.experiments.grid import Choices, make_grids
 from lpcli.experiments.plan import load_columns
+from lpcli.experiments.session import announce_data
 from lpcli.experiments.suite_files import read_with_includes
 from lpcli.reports.description import description_tables
 from lpcli.reports.formats.terminal import print_tables
 
 
-@with_data_options
 def prepare(
     data: DataOptions,
     dataset: Annotated[
@@ -51,19 +49,17 @@ def prepare(
     Example: lpcli prepare cora --split 85/5/10
     """
     if dataset is not None and suite is None:
-        source = column_source(data.column(dataset))
-        chosen_seed = options.one_split_seed(source.protocol, seed, split_seed)
-        _describe(source, chosen_seed, export, data_dir, json)
+        loaded = load(dataset, data_dir=data_dir, **data.given)
+        [(chosen, _)] = Choices(split_seed=split_seed).paired([seed or 0], loaded.source.protocol)
+        _describe(loaded, chosen, export, json)
     elif suite is not None and {dataset, export, seed, split_seed} == {None} and not data.given:
         _prepare_suite(suite, data_dir, json)
     else:
         raise InputError("give a DATASET with its options, or --suite NAME alone.")
 
 
-def _describe(
-    source: Source, seed: int, export: Path | None, data_dir: Path | None, json: bool
-) -> None:
-    dataset, protocol = source.load(data_dir), source.protocol
+def _describe(data: Data, seed: int, export: Path | None, json: bool) -> None:
+    source, dataset, protocol = data.source, data.dataset, data.source.protocol
     split = split_dataset(dataset, protocol, seed)
     parts = describe_split(split)
     if export:
@@ -89,7 +85,7 @@ def _describe(
 
 def _prepare_suite(suite: str, data_dir: Path | None, json: bool) -> None:
     plan = load_columns(make_grids(read_with_includes(suite), Choices()), data_dir)
-    announce(plan)
+    announce_data(plan)
     rows = [
         {
             "dataset": source.name,
@@ -100,4 +96,4 @@ def _prepare_suite(suite: str, data_dir: Path | None, json: bool) -> None:
         for source in dict.fromkeys(column.source for grid in plan.grids for column in grid.columns)
     ]
     print_listing(rows, ["dataset", "negatives", "ready"], json)
-    raise Exit(exit_status(plan))
+    raise Exit(0 if plan.complete else 1)

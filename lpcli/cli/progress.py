@@ -1,68 +1,88 @@
 """Progress bars with the time left. In a log file, a line now and then takes their place."""
 
 import time
-from types import TracebackType
 from typing import Self
 
-from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
 from rich.table import Column
 
 from lpcli.cli.output import messages, say
 from lpcli.data.protocol import metric_title
-from lpcli.experiments.records import Failure, Run, RunSpec
+from lpcli.experiments.execution.executor import Job, Monitor, Outcome
+from lpcli.experiments.records import Failure, Trial
+from lpcli.models import base
+from lpcli.reports.formats.terminal import inert
 
 _LOG_INTERVAL_SECONDS = 30
+_MOST_BARS = 12
 
 
-class RunProgress:
-    def __init__(self, total_runs: int) -> None:
+class RunProgress(Monitor):
+    def __init__(self) -> None:
         self._bars = Progress(
             BarColumn(bar_width=16),
             TimeRemainingColumn(),
             TextColumn("left  {task.description}", markup=False, table_column=Column(no_wrap=True)),
             console=messages,
             transient=True,
+            redirect_stdout=False,
             disable=not messages.is_terminal,
             refresh_per_second=4,
             speed_estimate_period=3600,
         )
-        self._total, self._done, self._subject = total_runs, 0, ""
-        self._all = self._bars.add_task("", total=total_runs, visible=total_runs > 1)
-        self._current = self._bars.add_task("", total=1)
-        self._last_line = time.monotonic()
+        self._total: int | None = None
+        self._done, self._last_line = 0, time.monotonic()
+        self._all = self._bars.add_task("", visible=False)
+        self._running: dict[Job, TaskID] = {}
 
     def __enter__(self) -> Self:
-        self._bars.start()
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
-    ) -> None:
+    def __exit__(self, *error: object) -> None:
         if not self._bars.disable:
             self._bars.stop()
 
-    def started(self, spec: RunSpec) -> None:
-        self._subject = str(spec)
-        self._bars.update(self._all, description=f"run {self._done + 1} of {self._total}")
-        self._bars.reset(self._current, description=self._subject)
+    def of(self, job: Job) -> base.Progress:
+        """For work in this process."""
+        self.started(job)
+        return lambda share, activity: self.progress(job, share, activity)
 
-    def progress(self, share: float, activity: str) -> None:
-        description = f"{self._subject}: {activity}"
-        self._bars.update(self._current, completed=share, description=description)
+    def expect(self, jobs: int | None) -> None:
+        self._total, self._done = jobs, 0
+        self._bars.reset(self._all, total=jobs, visible=(jobs or 0) > 1, description="in all")
+
+    def started(self, job: Job) -> None:
+        self._bars.start()  # not earlier, since a download has a bar of its own
+        shown = len(self._running) < _MOST_BARS
+        self._running[job] = self._bars.add_task(inert(str(job)).plain, total=1, visible=shown)
+
+    def progress(self, job: Job, share: float, activity: str) -> None:
+        description = inert(f"{job}: {activity}").plain
+        self._bars.update(self._running[job], completed=share, description=description)
         if self._bars.disable and time.monotonic() - self._last_line > _LOG_INTERVAL_SECONDS:
             self._say(f"{description} ({share:.0%})")
 
-    def ended(self, outcome: Run | Failure) -> None:
+    def printed(self, job: Job, line: str) -> None:
+        self._say(f"{job}: {line}")
+
+    def ended(self, job: Job, outcome: Outcome) -> None:
+        if job in self._running:  # else another process made it
+            self._bars.remove_task(self._running.pop(job))
         self._done += 1
         self._bars.advance(self._all)
-        lead = f"[{self._done}/{self._total}] {outcome.spec}"
+        lead = f"[{self._done}/{self._total}] {job}" if self._total else str(job)
+        metric = job.spec.setup.protocol.metric
         if isinstance(outcome, Failure):
             self._say(f"{lead}: {outcome.status}: {outcome.reason}", "red")
-            return
-        result, metric = outcome.result, outcome.spec.setup.protocol.metric
-        score = f"test {metric_title(metric)} {100 * (result.test[metric] or 0):.2f}"
-        flag = "; its scores are nearly constant" if result.nearly_constant else ""
-        self._say(f"{lead}: {score} in {result.fit_seconds:.1f} s{flag}", "yellow" if flag else "")
+        elif isinstance(outcome, Trial):
+            score = f"validation {metric_title(metric)} {100 * outcome.mean:.2f}"
+            pruned = f"; pruned after split {len(outcome.scores)}" * (outcome.state == "pruned")
+            self._say(f"{lead}: {score} in {outcome.seconds:.1f} s{pruned}", pruned and "dim")
+        else:
+            result = outcome.result
+            score = f"test {metric_title(metric)} {100 * (result.test[metric] or 0):.2f}"
+            flag = "; its scores are nearly constant" * result.nearly_constant
+            self._say(f"{lead}: {score} in {result.fit_seconds:.1f} s{flag}", flag and "yellow")
 
     def _say(self, message: str, style: str = "") -> None:
         self._last_line = time.monotonic()

@@ -1,35 +1,14 @@
-import io
 import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from rich.console import Console
 from typer import Option
 
+from lpcli import api
 from lpcli.cli import options
-from lpcli.cli.output import results, say
-from lpcli.errors import InputError, unknown
-from lpcli.experiments.grid import Choices, make_grids
-from lpcli.experiments.store import Store
-from lpcli.experiments.suite_files import read_with_includes
-from lpcli.reports.formats.data import to_csv, to_document, to_json
-from lpcli.reports.formats.latex import to_latex
-from lpcli.reports.formats.markdown import to_markdown
-from lpcli.reports.formats.terminal import print_tables
-from lpcli.reports.leaderboard import leaderboard
-from lpcli.reports.quantities import QUANTITIES
-from lpcli.reports.results import View
-from lpcli.reports.suites import stored_tables
-from lpcli.reports.table import Table
-
-
-class Format(StrEnum):
-    TABLE = "table"
-    LATEX = "latex"
-    MARKDOWN = "markdown"
-    CSV = "csv"
-    JSON = "json"
+from lpcli.cli.output import say, show
+from lpcli.errors import InputError
+from lpcli.reports.rendering import Format
 
 
 def report(
@@ -53,7 +32,10 @@ def report(
     time: Annotated[bool, Option("--time", help="Add the training time.")] = False,
     memory: Annotated[bool, Option("--memory", help="Add the peak memory.")] = False,
     parameters: Annotated[bool, Option("--parameters", help="Add the parameter count.")] = False,
-    output_format: Annotated[Format | None, Option("--format", help="How to render it.")] = None,
+    output_format: Annotated[
+        Format | None,
+        Option("--format", metavar="NAME", help="table, markdown, csv, json, html or latex."),
+    ] = None,
     latex: Annotated[bool, Option("--latex", help="A booktabs table to \\input.")] = False,
     standalone: Annotated[
         bool, Option("--standalone", help="LaTeX as a whole document for pdflatex.")
@@ -62,57 +44,36 @@ def report(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Write to this file.")
     ] = None,
-    runs: options.Runs = options.DEFAULT_RUNS,
+    runs: options.Runs = None,
 ) -> None:
     """Show the finished runs as a leaderboard, or as a suite's table.
 
     Example: lpcli report --suite heterophily --latex -o table.tex
     """
-    asked = {
+    asked: set[Format | None] = {
         output_format,
-        Format.LATEX if latex or standalone else None,
-        Format.JSON if json else None,
+        "latex" if latex else None,
+        "json" if json else None,
     }
-    chosen, *others = [each for each in asked if each] or [Format.TABLE]
-    if others:
+    if standalone:
+        asked = asked - {"latex"} | {"latex-document"}
+    if len(asked := asked - {None}) > 1:
         raise InputError("choose one of --format, --latex and --json.")
-    quantities = [metric.lower() for metric in metrics or []]
-    for name in quantities:
-        if name not in QUANTITIES:
-            raise InputError(f"--metric: {unknown('metric', name, QUANTITIES)}")
+    chosen = next(iter(asked), None) or "table"
     costs = {"time": time, "memory": memory, "parameters": parameters}
-    view, store = View(quantities, [name for name, on in costs.items() if on]), Store(runs)
-
-    if suite is not None:
-        choices = Choices(
-            datasets=datasets or [], models=models or [], added_models=added_models or []
-        )
-        tables = stored_tables(make_grids(read_with_includes(suite), choices), view, store)
-    elif added_models:
-        raise InputError("--add-model needs --suite; the leaderboard has every model already.")
-    else:
-        tables = [leaderboard(store, view, datasets or [], models or [])]
-
+    found = api.report(
+        suite=suite,
+        metrics=metrics or [],
+        costs=[name for name, on in costs.items() if on],
+        datasets=datasets or [],
+        models=models or [],
+        added_models=added_models or [],
+        runs=runs,
+    )
     if output is not None:
-        output.write_text(_render(tables, chosen, standalone), encoding="utf-8")
+        output.write_text(found.render(chosen), encoding="utf-8")
         say(f"Wrote {output}")
-    elif chosen is Format.TABLE:
-        print_tables(tables, results)
+    elif chosen == "table":
+        show(found.tables, json=False)
     else:
-        sys.stdout.write(_render(tables, chosen, standalone))
-
-
-def _render(tables: list[Table], chosen: Format, standalone: bool) -> str:
-    match chosen:
-        case Format.LATEX:
-            return to_latex(tables, standalone)
-        case Format.MARKDOWN:
-            return to_markdown(tables)
-        case Format.CSV:
-            return to_csv(tables)
-        case Format.JSON:
-            return to_json(to_document(tables))
-        case Format.TABLE:
-            text = io.StringIO()
-            print_tables(tables, Console(file=text, width=results.width, color_system=None))
-            return text.getvalue()
+        sys.stdout.write(found.render(chosen))

@@ -1,26 +1,25 @@
+import re
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from lpcli.cli import options
-from lpcli.cli.data_options import DataOptions, with_data_options
-from lpcli.cli.listings import print_listing
-from lpcli.cli.output import print_json, results
-from lpcli.cli.running import Session, announce, exit_status
+from lpcli.cli.data_options import DataOptions
+from lpcli.cli.output import print_json, print_listing, say, show
+from lpcli.cli.run_options import RunOptions
+from lpcli.errors import InputError
+from lpcli.experiments import cells
 from lpcli.experiments.grid import Choices, make_grids
-from lpcli.experiments.plan import make_plan
-from lpcli.experiments.store import Store
+from lpcli.experiments.session import Session
 from lpcli.experiments.suite_files import bundled_suites, read_suite, read_with_includes
-from lpcli.reports.formats.data import to_document
-from lpcli.reports.formats.terminal import print_tables
 from lpcli.reports.results import View
 from lpcli.reports.suites import planned_tables
 from lpcli.reports.workload import workload_document, workload_tables
 
 
-@with_data_options
 def run_suite(
     data: DataOptions,
+    run: RunOptions,
     file: Annotated[
         str,
         Argument(
@@ -39,49 +38,43 @@ def run_suite(
     ] = None,
     models: options.OnlyModels = None,
     added_models: options.AddedModels = None,
-    assignments: options.Assignments = None,
-    seed: options.Seed = None,
-    seeds: options.Seeds = None,
-    split_seed: options.SplitSeed = None,
+    shard: Annotated[
+        str | None, Option(metavar="I/N", help="Only the I-th of N equal slices, counted from 1.")
+    ] = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="List the work and what is done; train nothing.")
     ] = False,
-    force: options.Force = False,
-    json: options.Json = False,
-    device: options.Device = "auto",
-    threads: options.Threads = None,
-    runs: options.Runs = options.DEFAULT_RUNS,
-    data_dir: options.DataDir = None,
 ) -> None:
     """Run a grid of models and datasets. Run it again to continue where it stopped.
 
     Example: lpcli suite run compare.yaml --dataset links.csv --features nodes.csv
     """
-    chosen = options.choose_seeds(seed, seeds, split_seed)
     choices = Choices(
-        chosen.seed,
-        chosen.seeds,
-        chosen.split_seed,
-        options.parse_assignments(assignments, "--set"),
-        datasets or [],
-        models or [],
-        added_models or [],
-        data.given,
+        *(run.seed, run.seeds, run.split_seed, run.settings),
+        *(datasets or [], models or [], added_models or [], data.given),
     )
-    grids, store = make_grids(read_with_includes(file), choices), Store(runs)
-    if dry_run:
-        plan = make_plan(grids, data_dir, store, force)
-        announce(plan)
-        tables, document = workload_tables(plan), workload_document(plan)
+    grids = make_grids(read_with_includes(file), choices)
+    if shard:
+        grids = cells.shard(grids, *_parse_shard(shard))
+    with run.execution() as execution:
+        session = Session(**execution)
+        plan = session.preview(grids) if dry_run else session.run(grids, need_all_data=False)
+    if dry_run and run.json:
+        print_json(workload_document(plan))
+    elif dry_run:
+        show(workload_tables(plan), json=False)
     else:
-        plan = Session(store, data_dir, device, threads, force).run(grids, need_all_data=False)
-        tables = planned_tables(plan, View(), store)
-        document = to_document(tables)
-    if json:
-        print_json(document)
-    else:
-        print_tables(tables, results)
-    raise Exit(0 if dry_run else exit_status(plan))
+        show(planned_tables(plan, View(), session.store), run.json)
+    if shard:
+        say(f"That is shard {shard} alone. `lpcli report --suite {file}` shows them all.")
+    raise Exit(0 if dry_run or plan.complete else 1)
+
+
+def _parse_shard(shard: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d{1,9})/(\d{1,9})", shard)
+    if not (match and 1 <= int(match[1]) <= int(match[2])):
+        raise InputError(f"--shard {shard}: write I/N, with I from 1 to N, as in 2/8.")
+    return int(match[1]), int(match[2])
 
 
 def list_suites(json: options.Json = False) -> None:

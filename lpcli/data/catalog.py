@@ -155,7 +155,11 @@ def find_source(name_or_path: str, base: Path = Path(), reading: Reading | None 
     path = base / given
     if not given.name or not (path.exists() or given.suffix or len(given.parts) > 1):
         raise InputError(unknown("dataset", name_or_path, SOURCES))
-    # A file called `cora` must not pass for Cora, nor take its presets.
-    name = f"./{path.name}" if path.name.lower() in SOURCES else path.name
     origin, protocol = own_origin(path, reading, base)
-    return Source(name, origin, protocol, "a given split" if path.is_dir() else "your own graph")
+    summary = "a given split" if path.is_dir() else "your own graph"
+    return Source(own_name(path.name), origin, protocol, summary)
+
+
+def own_name(name: str) -> str:
+    """A graph called `cora` must not pass for Cora, nor take its presets."""
+    return f"./{name}" if name.lower() in SOURCES else name

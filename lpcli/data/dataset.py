@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -40,6 +41,7 @@ class Dataset:
     labels: Ints | None  # [nodes] class numbers; -1 for none
     official: Split | None
     own: OwnData
+    folder: Path | None = None  # from which its arrays are mapped
 
     @classmethod
     def of(

@@ -1,20 +1,20 @@
 """Between the ids that users know and the numbers that models know.
 
 Ids are compared as text, letter for letter. Only the two ways in which Unicode can spell one
-accented letter count as equal.
+accented letter count as equal, and a formula with and without the apostrophe that guards it.
 """
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from unicodedata import normalize
 
 import numpy as np
 
 from lpcli.arrays import Ints
+from lpcli.data.formulas import unguarded
 
-_composed = partial(normalize, "NFC")
 _STRAY_ENDING = re.compile(r"(?<=\d)\.0+$|\.$")
 
 
@@ -34,12 +34,10 @@ class NodeNames:
     def numbers(self, ids: Iterable[str], side: int) -> Ints:
         """-1 for an unknown id. `side` is 0 for sources and 1 for targets."""
         known = self._by_side[side]
-        return np.array([known.get(name, -1) for name in map(_composed, ids)], np.int64)
+        return np.array([known.get(name, -1) for name in map(_key, ids)], np.int64)
 
     def nodes_called(self, name: str) -> list[int]:
-        return sorted(
-            {known[_composed(name)] for known in self._by_side if _composed(name) in known}
-        )
+        return sorted({known[_key(name)] for known in self._by_side if _key(name) in known})
 
     def look_alikes(self) -> list[tuple[str, str]]:
         """Ids that differ only in letter case, in a kind of space, or as 7 and 7.0 do."""
@@ -56,11 +54,15 @@ class NodeNames:
     @cached_property
     def _by_side(self) -> list[dict[str, int]]:
         if self.first_side is None:
-            return [{name: node for node, name in enumerate(map(_composed, self.ids))}] * 2
+            return [{name: node for node, name in enumerate(map(_key, self.ids))}] * 2
         sides = range(self.first_side), range(self.first_side, len(self.ids))
-        return [{_composed(self.ids[node]): node for node in side} for side in sides]
+        return [{_key(self.ids[node]): node for node in side} for side in sides]
+
+
+def _key(name: str) -> str:
+    return normalize("NFC", unguarded(name))
 
 
 def _in_order(ids: set[str]) -> list[str]:
-    spellings = {_composed(name): name for name in sorted(ids)}
+    spellings = {_key(name): unguarded(name) for name in sorted(ids)}
     return [spellings[key] for key in sorted(spellings)]

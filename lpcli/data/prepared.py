@@ -2,8 +2,8 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -16,11 +16,15 @@ from lpcli.data.downloads import cache_folder, sha256
 from lpcli.data.graph import Adjacency, Graph
 from lpcli.data.split import HeldOut, Split
 from lpcli.data.statistics import GraphStatistics
+from lpcli.errors import InputError
 from lpcli.files import whole_folder
+
+log = logging.getLogger(__name__)
 
 UNREADABLE = (OSError, ValueError, EOFError, KeyError, TypeError)  # what a damaged folder raises
 
-_READER_REVISION = 1  # raise it when equal files stop giving an equal dataset
+_CHECKSUMS = "SHA256SUMS"
+_READER_REVISION = 2  # raise it when equal files stop giving an equal dataset
 
 
 def prepared(
@@ -30,13 +34,23 @@ def prepared(
     contents = [_READER_REVISION, options, *((path.name, sha256(path)) for path in files)]
     key = hashlib.sha256(json.dumps(contents).encode()).hexdigest()[:16]
     folder = cache_folder("prepared") / key
-    with suppress(*UNREADABLE):
-        return open_dataset(name, folder)
     with FileLock(folder.with_suffix(".lock")):
-        with suppress(*UNREADABLE):  # another process may have made it meanwhile
-            return open_dataset(name, folder)
-        save_dataset(read(), folder)
-    return open_dataset(name, folder)
+        try:
+            return open_dataset(name, folder, verify=True)
+        except UNREADABLE:
+            if folder.exists():
+                log.warning(
+                    "%s, the cached form of %s, is damaged. It is made again.", folder, name
+                )
+        dataset = read()
+        try:
+            save_dataset(dataset, folder)
+        except OSError as error:
+            raise InputError(
+                f"cannot write {name} to the cache {folder.parent}: {error.strerror or error}. "
+                "Make room, or choose another folder with LPCLI_CACHE."
+            ) from error
+        return open_dataset(name, folder)
 
 
 def save_dataset(dataset: Dataset, folder: Path) -> None:
@@ -71,9 +85,13 @@ def save_dataset(dataset: Dataset, folder: Path) -> None:
         for key, array in present.items():
             np.save(draft / key, np.ascontiguousarray(array), allow_pickle=False)
         (draft / "dataset.json").write_text(json.dumps(description), "utf-8")
+        (draft / _CHECKSUMS).write_text(_checksums(draft), "utf-8")
 
 
-def open_dataset(name: str, folder: Path) -> Dataset:
+def open_dataset(name: str, folder: Path, verify: bool = False) -> Dataset:
+    """To `verify` reads every byte, and so finds the damage that leaves a file readable."""
+    if verify and (folder / _CHECKSUMS).read_text("utf-8") != _checksums(folder):
+        raise ValueError("a wrong checksum")
     description = json.loads((folder / "dataset.json").read_bytes())
     # Copy-on-write, because numba and torch treat read-only arrays as another type.
     arrays = {
@@ -95,4 +113,10 @@ def open_dataset(name: str, folder: Path) -> Dataset:
         times=arrays.get("times"), filtered=arrays.get("filtered"), **description["texts"]
     )
     labels = arrays.get("labels")
-    return Dataset(name, graph, statistics, description["fingerprint"], labels, official, own)
+    fingerprint = description["fingerprint"]
+    return Dataset(name, graph, statistics, fingerprint, labels, official, own, folder.resolve())
+
+
+def _checksums(folder: Path) -> str:
+    files = sorted([*folder.glob("[!.]*.npy"), folder / "dataset.json"])
+    return "".join(f"{sha256(path)}  {path.name}\n" for path in files)

@@ -69,8 +69,12 @@ def score_pairs(scorer: Scorer, pairs: Ints, progress: Progress | None = None) -
     for done, batch in enumerate(batches):
         if progress:
             progress(done / len(batches), "scoring")
-        parts.append(scorer(canonical(batch)))
-    scores = np.concatenate(parts)
+        parts.append(np.asarray(scorer(canonical(batch))))
+        if parts[-1].shape != (len(batch),):
+            raise RunError(
+                f"{len(batch)} pairs got scores of shape {parts[-1].shape}, not one each."
+            )
+    scores = np.concatenate(parts, dtype=np.result_type(np.float32, *parts[:1]))
     if bad := np.count_nonzero(~np.isfinite(scores)):
         raise RunError(f"{bad} of {len(scores)} scores are not finite. Try a lower --set lr=...")
     return scores

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from lpcli import __version__
 from lpcli.arrays import Array, Floats, Ints
 from lpcli.data.catalog import Source
 from lpcli.data.dataset import Dataset
@@ -19,6 +18,7 @@ from lpcli.experiments.evaluator import evaluate
 from lpcli.experiments.metrics import mean_metrics, nearly_constant
 from lpcli.experiments.records import EXTERNAL, Result, Run, RunSpec, Setup
 from lpcli.experiments.store import Store
+from lpcli.version import __version__
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,14 +8,17 @@ from typing import Any
 
 from lpcli.data.catalog import SOURCES, Source, find_source
 from lpcli.data.own.reading import Reading
+from lpcli.data.protocol import Protocol
 from lpcli.errors import InputError, unknown
-from lpcli.experiments.records import Setup
-from lpcli.experiments.suite import Column, Row, Suite
+from lpcli.experiments.cells import Grid, GridCell, GridColumn, Search
+from lpcli.experiments.records import Setup, digest
+from lpcli.experiments.suite import MAX_SEEDS, Column, Row, Suite
 from lpcli.experiments.suite_files import SuiteFile
 from lpcli.models.declaration import Declaration, Overrides
 from lpcli.models.registry import find_model
 
 MAX_RUNS = 200_000  # of one suite
+LARGEST_SEED = 2**32 - 1
 
 
 @dataclass(frozen=True)
@@ -31,37 +34,18 @@ class Choices:
     added_models: Sequence[str] = ()
     data_options: Overrides = field(default_factory=dict)  # for the `datasets`, as a column's keys
 
+    def __post_init__(self) -> None:
+        if self.seed is not None and self.seeds is not None:
+            raise InputError("give --seed for one run or --seeds for several, not both.")
+        if self.seeds is not None and not 1 <= self.seeds <= MAX_SEEDS:
+            raise InputError(f"--seeds must be from 1 to {MAX_SEEDS:,}.")
+        if not all(0 <= (seed or 0) <= LARGEST_SEED for seed in (self.seed, self.split_seed)):
+            raise InputError(f"a seed must be from 0 to {LARGEST_SEED:,}.")
 
-@dataclass(frozen=True)
-class GridColumn:
-    declared: Column
-    source: Source  # under the column's protocol
-    seeds: list[tuple[int, int]]  # split seed, model seed
-    added: bool  # by --dataset, so that the suite's published figures are not about it
-
-    @property
-    def title(self) -> str:
-        return self.declared.label or self.source.name
-
-
-@dataclass(frozen=True)
-class GridCell:
-    row: Row
-    column: GridColumn
-    setup: Setup
-    as_declared: bool  # False where --set changed the suite's own settings
-
-    @property
-    def skipped(self) -> bool:
-        return self.column.declared.dataset in self.row.skip
-
-
-@dataclass(frozen=True)
-class Grid:
-    name: str
-    suite: Suite
-    columns: list[GridColumn]
-    cells: list[GridCell]
+    def paired(self, seeds: Iterable[int], protocol: Protocol) -> list[tuple[int, int]]:
+        """Each model seed after its split seed."""
+        fixed = 0 if protocol.has_one_split else self.split_seed
+        return [(seed if fixed is None else fixed, seed) for seed in seeds]
 
 
 def make_grids(files: list[SuiteFile], choices: Choices) -> list[Grid]:
@@ -69,12 +53,12 @@ def make_grids(files: list[SuiteFile], choices: Choices) -> list[Grid]:
     added = _added_columns(files, choices)
     grids = [_make_grid(file, added, choices) for file in files]
     cells = [cell for grid in grids for cell in grid.cells]
-    _require_known("--model", choices.models, (cell.setup.model for cell in cells))
+    _require_known("--model", choices.models, (name for cell in cells for name in _names(cell)))
     grids = [grid for grid in (_narrow(grid, added, choices) for grid in grids) if grid.columns]
     if not grids:
         raise InputError("no cell of the suite has both that --dataset and that --model.")
     with _blame("--set"):
-        models = [find_model(cell.setup.model) for grid in grids for cell in grid.cells]
+        models = [cell.model for grid in grids for cell in grid.cells]
         _require_settings(choices.overrides, models)
     return grids
 
@@ -109,7 +93,7 @@ def _make_grid(file: SuiteFile, added: list[Column], choices: Choices) -> Grid:
     columns, models = _make_columns(file, added, choices, key), []
     for number, row in enumerate(suite.rows):
         with _blame(key(f"rows[{number}].model")):
-            models.append(find_model(row.model))
+            models.append(find_model(row.model, file.path.parent))
         with _blame(key(f"rows[{number}].label")):
             if row.title in (other.title for other in suite.rows[:number]):
                 raise InputError(f"'{row.title}' is already a row.")
@@ -125,12 +109,12 @@ def _make_grid(file: SuiteFile, added: list[Column], choices: Choices) -> Grid:
             own = shared | row.settings | row.per_dataset.get(column.declared.dataset, {})
             with _blame(key(f"rows[{number}] on {column.title}")):
                 model.resolve(column.source.name, own)
-            cells.append(_make_cell(row, column, own, choices))
+            cells.append(_make_cell(suite, row, model, column, own, choices))
     if suite.kind != "statistics":
-        for name in dict.fromkeys(find_model(name).name for name in choices.added_models):
+        for name, model in {m.name: m for m in map(find_model, choices.added_models)}.items():
             taken = name in (row.title for row in suite.rows)
             extra = Row(model=name, label=f"{name} (defaults)" if taken else name)
-            cells += [_make_cell(extra, column, {}, choices) for column in columns]
+            cells += [_make_cell(suite, extra, model, column, {}, choices) for column in columns]
     if suite.scaling:
         for number, transformer in enumerate(suite.scaling.transformers):
             with _blame(key(f"scaling.transformers[{number}]")):
@@ -144,7 +128,8 @@ def _make_columns(
     sources: list[tuple[Column, Source]] = []
     for number, declared in enumerate(file.suite.columns):
         with _blame(key(f"columns[{number}].dataset")):
-            sources.append((declared, column_source(declared, file.path.parent)))
+            source = file.sources.get(declared.dataset) or column_source(declared, file.path.parent)
+            sources.append((declared, source))
     sources += [(column, column_source(column)) for column in added]
     columns: list[GridColumn] = []
     for number, (declared, source) in enumerate(sources):
@@ -156,36 +141,55 @@ def _make_columns(
         ):
             where = "--dataset" if declared in added else key(f"columns[{number}].dataset")
             raise InputError(f"{where}: '{source.name}' is already a column, with that protocol.")
-        seeds = _seeds(file.suite, declared, choices)
-        if source.protocol.has_one_split:  # seeds then change only the model
-            seeds = list(dict.fromkeys((0, seed) for _, seed in seeds))
-        columns.append(GridColumn(declared, source, seeds, number >= len(file.suite.columns)))
+        seeds = _seeds(file.suite, declared, source.protocol, choices)
+        is_added = number >= len(file.suite.columns)
+        base = Path() if is_added else file.path.parent
+        columns.append(GridColumn(declared, source, base, seeds, is_added))
     return columns
 
 
-def _make_cell(row: Row, column: GridColumn, own: dict[str, Any], choices: Choices) -> GridCell:
-    model, dataset = find_model(row.model), column.source.name
-    settings = model.resolve(dataset, own | _reaching(model, choices.overrides))
+def _make_cell(
+    suite: Suite,
+    row: Row,
+    model: Declaration,
+    column: GridColumn,
+    own: dict[str, Any],
+    choices: Choices,
+) -> GridCell:
+    dataset, protocol = column.source.name, column.source.protocol
+    given = own | _reaching(model, choices.overrides)
+    settings = model.resolve(dataset, given)
     setup = Setup(
         model=model.name,
         revision=model.revision,
         settings=settings.model_dump(),
         dataset=dataset,
-        protocol=column.source.protocol,
+        protocol=protocol,
     )
-    return GridCell(row, column, setup, as_declared=settings == model.resolve(dataset, own))
+    seeds = [] if column.declared.dataset in row.skip else column.seeds
+    cell = GridCell(row, column, model, setup, seeds, settings == model.resolve(dataset, own))
+    space = {key: values for key, values in model.space.items() if key not in given}
+    if not (space and (budget := suite.tuning)):
+        return cell
+    # No count of seeds reaches these, so the winner is always tested on fresh ones.
+    tuning_seeds = choices.paired(range(MAX_SEEDS, MAX_SEEDS + budget.splits), protocol)
+    key = digest([setup.key, repr(space), tuning_seeds, budget.batch])
+    return replace(cell, search=Search(key, space, tuning_seeds, budget))
 
 
-def _seeds(suite: Suite, column: Column, choices: Choices) -> list[tuple[int, int]]:
-    chosen = choices.seed is not None or choices.seeds is not None
+def _seeds(
+    suite: Suite, column: Column, protocol: Protocol, choices: Choices
+) -> list[tuple[int, int]]:
     count = choices.seeds or column.seeds or suite.seeds
     seeds = range(count) if choices.seed is None else [choices.seed]
-    splits = column.splits or suite.splits
-    if choices.split_seed is not None:
-        return [(choices.split_seed, seed) for seed in seeds]
-    if chosen or splits is None:
-        return [(seed, seed) for seed in seeds]
+    chosen = {choices.seed, choices.seeds, choices.split_seed} != {None}
+    if chosen or protocol.has_one_split or not (splits := column.splits or suite.splits):
+        return choices.paired(seeds, protocol)
     return [(split, seed) for seed in seeds for split in range(splits)]
+
+
+def _names(cell: GridCell) -> set[str]:
+    return {cell.setup.model.lower(), cell.row.model.lower()}
 
 
 def _narrow(grid: Grid, added: list[Column], choices: Choices) -> Grid:
@@ -194,11 +198,12 @@ def _narrow(grid: Grid, added: list[Column], choices: Choices) -> Grid:
             return column in added
         return not choices.datasets or any(_is_called(column, name) for name in choices.datasets)
 
-    models = {name.lower() for name in [*choices.models, *choices.added_models]}
+    added_names = (find_model(name).name for name in choices.added_models)
+    models = {name.lower() for name in [*choices.models, *added_names]}
     columns = [c for c in grid.columns if chosen(c.declared)]
     cells = [cell for cell in grid.cells if cell.column in columns]
     if choices.models:
-        cells = [cell for cell in cells if cell.setup.model in models]
+        cells = [cell for cell in cells if _names(cell) & models]
     return replace(grid, columns=columns if cells or not choices.models else [], cells=cells)
 
 

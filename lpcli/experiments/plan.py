@@ -8,9 +8,11 @@ from lpcli.data.dataset import Dataset
 from lpcli.data.protocol import Protocol
 from lpcli.data.splitting import fewest_rivals
 from lpcli.errors import InputError, MissingDataError
-from lpcli.experiments.grid import Grid, GridCell
+from lpcli.experiments.cells import Grid, GridCell, with_winners
+from lpcli.experiments.execution.executor import Job
 from lpcli.experiments.metrics import why_undefined
-from lpcli.experiments.records import Failure, Run, RunSpec
+from lpcli.experiments.records import Failure, Run, RunSpec, Tuning
+from lpcli.experiments.repeating import repeat_commands
 from lpcli.experiments.store import Store
 
 
@@ -20,16 +22,29 @@ class Plan:
     datasets: dict[Source, Dataset] = field(default_factory=dict)
     problems: dict[Source, InputError] = field(default_factory=dict)
     # The next three go by the run's name, so a run that several cells share is there once.
-    todo: dict[str, tuple[RunSpec, Dataset]] = field(default_factory=dict)
+    todo: dict[str, tuple[Job, Dataset]] = field(default_factory=dict)
     finished: dict[str, Run] = field(default_factory=dict)
     failures: dict[str, Failure] = field(default_factory=dict)
+
+    @property
+    def cells(self) -> list[GridCell]:
+        return [cell for grid in self.grids for cell in grid.cells]
+
+    @property
+    def complete(self) -> bool:
+        return not (self.failures or self.problems)
+
+    @property
+    def untuned(self) -> list[GridCell]:
+        usable = (cell for cell in self.cells if cell.column.source not in self.problems)
+        return [cell for cell in usable if cell.search and cell.seeds]
 
     def specs(self, cell: GridCell) -> list[RunSpec]:
         dataset = self.datasets.get(cell.column.source)
         fingerprint = None if dataset is None else dataset.fingerprint
         return [
             RunSpec(setup=cell.setup, fingerprint=fingerprint, split_seed=split_seed, seed=seed)
-            for split_seed, seed in ([] if cell.skipped else cell.column.seeds)
+            for split_seed, seed in cell.seeds
         ]
 
 
@@ -45,19 +60,20 @@ def load_columns(grids: list[Grid], data_dir: Path | None) -> Plan:
     return plan
 
 
-def make_plan(grids: list[Grid], data_dir: Path | None, store: Store, force: bool) -> Plan:
-    """Writes nothing to the store."""
-    plan = load_columns(grids, data_dir)
-    for cell in (cell for grid in grids for cell in grid.cells):
-        problem = plan.problems.get(cell.column.source)
-        for spec in plan.specs(cell):
+def add_runs(plan: Plan, store: Store, force: bool) -> None:
+    """Writes nothing to the store. The runs of a cell that awaits tuning all count as ahead."""
+    versions = {source: dataset.fingerprint for source, dataset in plan.datasets.items()}
+    plan.grids = with_winners(plan.grids, store.records(Tuning), versions)
+    for cell in plan.cells:
+        problem, specs = plan.problems.get(cell.column.source), plan.specs(cell)
+        for spec, command in zip(specs, repeat_commands(cell, specs), strict=True):
             if problem is not None:
                 plan.failures[spec.name] = _blocked(spec, problem)
-            elif not force and (run := store.find(spec)):
+            elif not (force or cell.search) and (run := store.find(spec)):
                 plan.finished[spec.name] = run
             else:
-                plan.todo[spec.name] = spec, plan.datasets[cell.column.source]
-    return plan
+                job = Job(spec, cell.model.code, command)
+                plan.todo[spec.name] = job, plan.datasets[cell.column.source]
 
 
 def _check_measurable(dataset: Dataset, protocol: Protocol) -> None:

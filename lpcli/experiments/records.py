@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from lpcli.data.protocol import Protocol
 from lpcli.data.statistics import GraphStatistics
 from lpcli.experiments.metrics import Metrics
+from lpcli.experiments.tuning.budget import Budget
 
 FORMAT = 1
 EXTERNAL = " (external)"  # ends the name of another program's model
@@ -29,7 +30,7 @@ class Setup(BaseModel, frozen=True):
     """A model with its settings on a dataset under a protocol: what a cell's runs share."""
 
     model: str
-    revision: int
+    revision: int | str  # for a model from outside, the hash of its source
     settings: dict[str, Any]
     dataset: str
     protocol: Protocol
@@ -88,14 +89,46 @@ class Run(Record, frozen=True):
     result: Result
     provenance: dict[str, str | int]
     command: str | None = None  # that repeats it, if one can
+    model_reference: str | None = None  # where a model from outside was found
     trained_as: str | None = None  # for a later evaluation, the name of the run that it scored
 
 
 class Failure(Record, frozen=True):
     spec: RunSpec
-    status: Literal["no data", "out of memory", "failed"]
+    status: Literal["no data", "out of memory", "timed out", "failed"]
     reason: str
     traceback: str = ""
+    log: str = ""  # the end of what the worker printed
+
+
+class Trial(Record, frozen=True):
+    """Some settings, judged on validation alone."""
+
+    number: int
+    proposal: dict[str, Any]  # empty for the first trial, which keeps the settings as they are
+    state: Literal["complete", "pruned", "failed"]
+    scores: list[float] = []  # one for each split that it came to
+    seconds: float = 0.0
+    reason: str = ""  # of a failure
+
+    @property
+    def mean(self) -> float:
+        return sum(self.scores) / len(self.scores)
+
+
+class Tuning(Record, frozen=True):
+    """What a search found within a budget."""
+
+    search: str  # the key of what was searched, whatever the data's version and the budget
+    fingerprint: str
+    budget: Budget
+    setup: Setup  # with the winner's settings
+    winner: Trial | None  # None if every trial failed
+    untuned: Trial
+    trials: int
+    pruned: int
+    failed: int
+    seconds: float
 
 
 class DatasetRecord(Record, frozen=True):

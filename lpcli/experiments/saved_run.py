@@ -1,5 +1,6 @@
 """A run opened from its folder: its data, its model, and its scores under other negatives."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,12 +13,14 @@ from lpcli.data.protocol import NegativesChoice, Protocol, ProtocolChoices, offi
 from lpcli.data.split import Split
 from lpcli.data.splitting import split_dataset
 from lpcli.errors import InputError
-from lpcli.experiments.hardware import Hardware
+from lpcli.experiments.execution.hardware import Hardware
 from lpcli.experiments.records import Run
 from lpcli.experiments.single_run import build_model, score_model
 from lpcli.experiments.store import Store, read_run, read_test_scores, read_weights, save_evaluation
 from lpcli.models.base import Context, Model, Progress
-from lpcli.models.registry import find_model
+from lpcli.models.declaration import Declaration
+from lpcli.models.outside import declare
+from lpcli.models.registry import find_code, find_model
 from lpcli.models.settings import Settings
 
 
@@ -32,7 +35,7 @@ class _KeptGraph:
 
     def load(self, name: str, data_dir: Path | None) -> Dataset:
         try:
-            return open_dataset(name, self.folder)
+            return open_dataset(name, self.folder, verify=True)
         except UNREADABLE as error:
             raise InputError(
                 f"the graph of this run, {self.folder}, is missing or damaged. "
@@ -46,8 +49,7 @@ class SavedRun:
         spec, setup = self.run.spec, self.run.spec.setup
         if setup.is_external:
             raise InputError(f"{folder} holds another program's scores, and no model.")
-        if find_model(setup.model).revision != setup.revision:
-            raise InputError(f"{setup.model} has changed since {folder} was made. Train it again.")
+        self.declaration = _declaration(self.run, folder)
         kept = _KeptGraph(Store(folder.resolve().parent).graph_folder(str(spec.fingerprint)))
         self._source = SOURCES.get(setup.dataset) or Source(setup.dataset, kept, setup.protocol)
         self.dataset = replace(self._source, protocol=setup.protocol).load(data_dir)
@@ -59,7 +61,7 @@ class SavedRun:
 
     def model(self, split: Split, hardware: Hardware, progress: Progress) -> Model[Settings]:
         context = Context(self.run.spec.seed, hardware.device, hardware.threads, progress)
-        model = build_model(self.run.spec, split, context)
+        model = build_model(self.declaration, self.run.spec, split.train, context)
         model.restore(read_weights(self.folder))
         return model
 
@@ -87,6 +89,7 @@ class SavedRun:
             spec=spec.model_copy(update={"setup": setup, "fingerprint": dataset.fingerprint}),
             result=result,
             provenance=hardware.provenance(),
+            command=f"lpcli evaluate {spec.name} --negatives {negatives}",
             trained_as=spec.name,
         )
         return later, save_evaluation(self.folder, later, test)
@@ -114,3 +117,22 @@ class SavedRun:
         return default.model_dump(
             include={"negatives", "negatives_per_link", "match_unseen", "metric"}
         )
+
+
+def _declaration(run: Run, folder: Path) -> Declaration:
+    """A run holds no code. That of a model from outside is run only if it is as it was."""
+    setup = run.spec.setup
+    if run.model_reference is None:
+        if (model := find_model(setup.model)).revision != setup.revision:
+            raise InputError(f"{setup.model} has changed since {folder} was made. Train it again.")
+        return model
+    for reference in (setup.model, run.model_reference):
+        with suppress(InputError):
+            if (code := find_code(reference)).digest == setup.revision:
+                break
+    else:
+        raise InputError(
+            f"{run.model_reference} has changed or moved since {folder} was made. Train it again, "
+            "or run this in the folder that has the model as it was."
+        )
+    return declare(code)

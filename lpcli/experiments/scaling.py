@@ -1,22 +1,18 @@
 """The scaling study of a timing suite: how a transformer's time grows with the subgraph."""
 
-from typing import TYPE_CHECKING
-
+from lpcli.experiments.execution.hardware import Hardware
 from lpcli.experiments.records import Scaling, digest
 from lpcli.experiments.store import Store
 from lpcli.experiments.suite import ScalingStudy, Transformer
 from lpcli.models.registry import MODELS
 from lpcli.models.subgraph.declarations import SiegSettings
 
-if TYPE_CHECKING:
-    from lpcli.experiments.hardware import Hardware
-
 
 def scaling_key(study: ScalingStudy, transformer: Transformer) -> str:
     return digest([MODELS["sieg"].revision, _settings(transformer).model_dump(), study.sizes])
 
 
-def measure_scaling(study: ScalingStudy, store: Store, hardware: "Hardware", force: bool) -> None:
+def measure_scaling(study: ScalingStudy, store: Store, hardware: Hardware, force: bool) -> None:
     """Time all the transformers, or none: their times are only comparable from one machine."""
     from lpcli.models.subgraph.stopwatch import time_stages
 

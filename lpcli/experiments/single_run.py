@@ -4,36 +4,38 @@ import time
 from typing import Any
 
 from lpcli.data.dataset import Dataset
+from lpcli.data.graph import Graph
 from lpcli.data.split import HeldOut, Split
 from lpcli.data.splitting import split_dataset
+from lpcli.errors import InputError
 from lpcli.experiments.evaluator import Evaluation, evaluate
-from lpcli.experiments.hardware import Hardware
-from lpcli.experiments.memory import watch_memory
+from lpcli.experiments.execution.hardware import Hardware
+from lpcli.experiments.execution.memory import watch_memory
 from lpcli.experiments.metrics import nearly_constant
 from lpcli.experiments.records import Result, Run, RunSpec
 from lpcli.experiments.store import Store
-from lpcli.models.base import Context, Model, Progress, Scorer
-from lpcli.models.registry import find_model
+from lpcli.models.base import Context, Model, Progress, Scorer, Validate
+from lpcli.models.declaration import Declaration
 from lpcli.models.settings import Settings
 
 
 def train_run(
-    spec: RunSpec, dataset: Dataset, store: Store, hardware: Hardware, progress: Progress
+    declaration: Declaration,
+    spec: RunSpec,
+    dataset: Dataset,
+    store: Store,
+    hardware: Hardware,
+    progress: Progress,
+    command: str | None = None,
 ) -> Run:
-    protocol = spec.setup.protocol
-    context = Context(spec.seed, hardware.device, hardware.threads, progress, store.workplace(spec))
+    protocol, workplace = spec.setup.protocol, store.workplace(spec.name)
+    context = Context(spec.seed, hardware.device, hardware.threads, progress, workplace)
     with watch_memory(hardware.device) as peak_memory:
         split = split_dataset(dataset, protocol, spec.split_seed)
-        model = build_model(spec, split, context)
-        valid = split.valid.sample(model.valid_share)
-
-        def validate(scorer: Scorer) -> float:
-            score = evaluate(scorer, valid).metrics[protocol.metric]
-            assert score is not None  # checked before any run starts
-            return score
-
         started = time.perf_counter()
-        training = model.fit(validate)
+        model = build_model(declaration, spec, split.train, context)
+        valid = split.valid.sample(model.valid_share)
+        training = model.fit(validator(valid, protocol.metric))
         fit_seconds = time.perf_counter() - started + training.resumed_seconds
         scores, test = score_model(model, split, valid)
     epochs = len(training.history)
@@ -50,15 +52,33 @@ def train_run(
         parameters=model.count_parameters(),
         details={**model.details, **model.counts},
     )
-    run = Run(spec=spec, result=result, provenance=hardware.provenance())
+    run = Run(
+        spec=spec,
+        result=result,
+        provenance=hardware.provenance(),
+        command=command,
+        model_reference=declaration.code.reference if declaration.code else None,
+    )
     store.save_run(run, training.history, test, model.weights())
     return run
 
 
-def build_model(spec: RunSpec, split: Split, context: Context) -> Model[Settings]:
-    declaration = find_model(spec.setup.model)
+def build_model(
+    declaration: Declaration, spec: RunSpec, train: Graph, context: Context
+) -> Model[Settings]:
+    if declaration.revision != spec.setup.revision:
+        raise InputError(f"{declaration.name} has changed since this run was made. Train it again.")
     settings = declaration.settings.parse(spec.setup.settings, f"settings of {spec}")
-    return declaration.build(settings, split.train, context)
+    return declaration.build(settings, train, context)
+
+
+def validator(valid: HeldOut, metric: str) -> Validate:
+    def validate(scorer: Scorer) -> float:
+        score = evaluate(scorer, valid).metrics[metric]
+        assert score is not None  # checked before any run starts
+        return score
+
+    return validate
 
 
 def score_model(

@@ -3,6 +3,8 @@
 import json
 import logging
 import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,12 +12,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 import safetensors.numpy
-from safetensors import SafetensorError
+from filelock import FileLock, Timeout
+from safetensors import SafetensorError, safe_open
 
 from lpcli.arrays import Array
 from lpcli.data.dataset import Dataset
 from lpcli.data.prepared import UNREADABLE, open_dataset, save_dataset
-from lpcli.errors import InputError
+from lpcli.errors import InputError, RunError
 from lpcli.experiments.evaluator import Evaluation
 from lpcli.experiments.records import (
     FORMAT,
@@ -25,6 +28,9 @@ from lpcli.experiments.records import (
     Run,
     RunSpec,
     Scaling,
+    Trial,
+    Tuning,
+    digest,
     slug,
 )
 from lpcli.files import whole_file, whole_folder
@@ -35,10 +41,12 @@ log = logging.getLogger(__name__)
 RecordT = TypeVar("RecordT", bound=Record)
 
 _PARTIAL, _EVALUATIONS = "partial", "evaluations"
+_HISTORY, _SCORES, _WEIGHTS = "history.json", "scores.safetensors", "weights.safetensors"
 _FOLDERS: dict[type[Record], str] = {
     Failure: "failures",
     DatasetRecord: "datasets",
     Scaling: "timings",
+    Tuning: "tuning",
 }
 
 
@@ -54,18 +62,34 @@ class Store:
         parent = self.root / run.trained_as / _EVALUATIONS if run.trained_as else self.root
         return parent / run.spec.name
 
-    def workplace(self, spec: RunSpec) -> Path:
-        """Where an unfinished run keeps its checkpoints."""
-        return self.root / _PARTIAL / spec.name
+    def workplace(self, name: str) -> Path:
+        """Where an unfinished run keeps its checkpoints and its log."""
+        return self.root / _PARTIAL / name
 
-    def find(self, spec: RunSpec) -> Run | None:
+    def try_lock(self, name: str) -> ExitStack | None:
+        """Held until it is closed or the process ends. None if another process holds it."""
+        path, held = self.root / _PARTIAL / f"{name}.lock", ExitStack()
+        with self.writing(), suppress(Timeout):
+            held.enter_context(FileLock(path, blocking=False))
+            held.callback(path.unlink, missing_ok=True)
+            return held
+        return None
+
+    def find(self, spec: RunSpec, quietly: bool = False) -> Run | None:
         """The finished run of `spec`. A damaged one counts as absent, so it gets repeated."""
-        path = self.root / spec.name / "run.json"
-        try:
-            return _read(Run, path) if path.exists() else None
-        except DamagedError as error:
-            log.warning("%s It will be repeated.", error)
+        folder = self.root / spec.name
+        if not folder.exists():
             return None
+        try:
+            run = _read(Run, folder / "run.json")
+            self.history(run)
+            for path in (folder / _SCORES, folder / _WEIGHTS):
+                with _reading(path):
+                    safe_open(path, "np")  # which checks the header against the length
+        except DamagedError as error:
+            log.log(logging.DEBUG if quietly else logging.WARNING, "%s It will be repeated.", error)
+            return None
+        return run
 
     def runs(self) -> list[Run]:
         """Every run and later evaluation once, however many copies of its folder there are."""
@@ -80,39 +104,53 @@ class Store:
         return read_test_scores(self.folder(run))
 
     def history(self, run: Run) -> list[Epoch]:
-        path = self.root / (run.trained_as or run.spec.name) / "history.json"
-        try:
+        with _reading(path := self.root / (run.trained_as or run.spec.name) / _HISTORY):
             return [Epoch(**epoch) for epoch in json.loads(path.read_bytes())]
-        except (OSError, ValueError, TypeError) as error:
-            raise DamagedError(f"{path} is missing or damaged.") from error
+
+    def trials(self, study: str) -> list[Trial]:
+        return _read_all(Trial, [*(self.root / _FOLDERS[Tuning] / study).glob("*.json")])
 
     def save_run(
         self, run: Run, history: list[Epoch], test: Evaluation, weights: dict[str, Array]
     ) -> None:
+        files = {
+            _HISTORY: json.dumps([*map(asdict, history)]).encode(),
+            _WEIGHTS: safetensors.numpy.save(weights),
+        }
+        self.add_run(run, files | _scored_files(run, test))
+
+    def add_run(self, run: Run, files: dict[str, bytes]) -> None:
         """The folder is written aside and appears by one rename, so it is whole or absent."""
-        with whole_folder(self.folder(run), self.claim()) as draft:
-            (draft / "history.json").write_text(json.dumps([*map(asdict, history)]), "utf-8")
-            (draft / "weights.safetensors").write_bytes(safetensors.numpy.save(weights))
-            _write_scored(draft, run, test)
-        shutil.rmtree(self.workplace(run.spec), ignore_errors=True)
+        with self.writing():
+            _write_folder(self.folder(run), self.workplace(run.spec.name), files)
+        shutil.rmtree(self.workplace(run.spec.name), ignore_errors=True)
         self._failure_path(run.spec).unlink(missing_ok=True)
 
     def save_failure(self, failure: Failure) -> None:
-        _write(self._failure_path(failure.spec), failure)
+        self._write(self._failure_path(failure.spec), failure)
 
     def save_statistics(self, record: DatasetRecord) -> None:
         name = f"{slug(record.dataset)}-{record.fingerprint}.json"
-        _write(self.root / _FOLDERS[DatasetRecord] / name, record)
+        self._write(self.root / _FOLDERS[DatasetRecord] / name, record)
 
     def save_scaling(self, record: Scaling) -> None:
-        _write(self.root / _FOLDERS[Scaling] / f"{record.key}.json", record)
+        self._write(self.root / _FOLDERS[Scaling] / f"{record.key}.json", record)
+
+    def save_trial(self, study: str, trial: Trial) -> None:
+        self._write(self.root / _FOLDERS[Tuning] / study / f"{trial.number}.json", trial)
+
+    def save_tuning(self, study: str, tuning: Tuning) -> None:
+        name = f"{study}-{digest(tuning.budget.model_dump())}.json"
+        self._write(self.root / _FOLDERS[Tuning] / name, tuning)
 
     def save_graph(self, dataset: Dataset) -> None:
         """Keep a user's graph, so that its runs outlive the file."""
-        try:
-            open_dataset(dataset.name, self.graph_folder(dataset.fingerprint))
-        except UNREADABLE:
-            save_dataset(dataset, self.graph_folder(dataset.fingerprint))
+        folder = self.graph_folder(dataset.fingerprint)
+        with self.writing(), FileLock(self.claim() / "graphs.lock"):
+            try:
+                open_dataset(dataset.name, folder, verify=True)
+            except UNREADABLE:
+                save_dataset(dataset, folder)
 
     def graph_folder(self, fingerprint: str) -> Path:
         return self.root / "graphs" / fingerprint
@@ -129,6 +167,20 @@ class Store:
             ) from error
         return partial
 
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise RunError(
+                f"cannot write to {self.root}: {error.strerror}. The finished runs are whole. "
+                "Make room, and the same command goes on."
+            ) from error
+
+    def _write(self, path: Path, record: Record) -> None:
+        with self.writing(), whole_file(path) as draft:
+            draft.write_text(record.model_dump_json(indent=2), "utf-8")
+
     def _failure_path(self, spec: RunSpec) -> Path:
         # Named without the fingerprint, so that a later outcome replaces a "no data".
         name = spec.model_copy(update={"fingerprint": None}).name
@@ -142,12 +194,13 @@ def read_run(folder: Path) -> Run:
 
 
 def read_weights(folder: Path) -> dict[str, Array]:
-    return _read_arrays(folder / "weights.safetensors")
+    return _read_arrays(folder / _WEIGHTS)
 
 
 def read_test_scores(folder: Path) -> Evaluation:
-    arrays: dict[str, Any] = _read_arrays(folder / "scores.safetensors")
-    return Evaluation(**arrays)
+    arrays: dict[str, Any] = _read_arrays(folder / _SCORES)
+    with _reading(folder / _SCORES):
+        return Evaluation(**arrays)
 
 
 def trained_folder(folder: Path) -> Path:
@@ -157,38 +210,42 @@ def trained_folder(folder: Path) -> Path:
 
 def save_evaluation(run_folder: Path, later: Run, test: Evaluation) -> Path:
     folder = run_folder / _EVALUATIONS / later.spec.name
-    with whole_folder(folder, folder.parent) as draft:
-        _write_scored(draft, later, test)
+    _write_folder(folder, folder.parent, _scored_files(later, test))
     return folder
 
 
-def _read_arrays(path: Path) -> dict[str, Array]:
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
+        yield
+    except (OSError, ValueError, TypeError, SafetensorError) as error:
+        raise DamagedError(f"{path} is missing or damaged.") from error
+
+
+def _read_arrays(path: Path) -> dict[str, Array]:
+    with _reading(path):
         return safetensors.numpy.load_file(path)
-    except (OSError, SafetensorError) as error:
-        raise DamagedError(f"{path} is missing or damaged. Repeat the run with --force.") from error
 
 
-def _write(path: Path, record: Record) -> None:
-    with whole_file(path) as draft:
-        draft.write_text(record.model_dump_json(indent=2), "utf-8")
-
-
-def _write_scored(folder: Path, run: Run, test: Evaluation) -> None:
+def _scored_files(run: Run, test: Evaluation) -> dict[str, bytes]:
     arrays = {key: value for key, value in vars(test).items() if isinstance(value, np.ndarray)}
-    (folder / "scores.safetensors").write_bytes(safetensors.numpy.save(arrays))
-    _write(folder / "run.json", run)
+    record = run.model_dump_json(indent=2).encode()
+    return {_SCORES: safetensors.numpy.save(arrays), "run.json": record}
+
+
+def _write_folder(folder: Path, workplace: Path, files: dict[str, bytes]) -> None:
+    with whole_folder(folder, workplace) as draft:
+        for name, content in files.items():
+            (draft / name).write_bytes(content)
 
 
 def _read(kind: type[RecordT], path: Path) -> RecordT:
-    try:
+    with _reading(path):
         content = path.read_bytes()
         version = Record.model_validate_json(content).format
         if version > FORMAT:
             raise InputError(f"{path} has format {version}, from a newer lpcli. Upgrade lpcli.")
         return kind.model_validate_json(content)
-    except (OSError, ValueError) as error:
-        raise DamagedError(f"{path} is damaged.") from error
 
 
 def _read_all(kind: type[RecordT], paths: list[Path]) -> list[RecordT]:

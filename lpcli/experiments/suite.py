@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from lpcli.data.own.reading import Reading
 from lpcli.data.protocol import ProtocolChoices
+from lpcli.experiments.tuning.budget import Budget
 from lpcli.schema import Schema
 
 MAX_SEEDS = 1000
@@ -69,7 +70,8 @@ class Row(Schema):
 
     @property
     def title(self) -> str:
-        return self.label or " ".join([self.model.lower(), *spell_settings(self.settings)])
+        name = self.model if ":" in self.model else self.model.lower()
+        return self.label or " ".join([name, *spell_settings(self.settings)])
 
 
 class Lead(Schema):
@@ -110,6 +112,8 @@ class Suite(Schema):
     splits: Count | None = None  # None: each seed has its own split
     alpha: float = Field(0.05, gt=0, lt=1)
     settings: dict[str, Any] = Field(default_factory=dict)  # for the rows that have the key
+    tuning: Budget | None = None  # for every row, on every column
+    standings: bool = False  # whether to add the rows' mean ranks and times
     columns: list[Column] = Field(default_factory=list)
     rows: list[Row] = Field(default_factory=list)
     lead: Lead | None = None
@@ -125,6 +129,8 @@ class Suite(Schema):
             raise ValueError(f"rows: {need}.")
         if self.kind != "timing" and (self.speedups or self.scaling):
             raise ValueError("kind: speedups and scaling need `kind: timing`.")
+        if self.kind != "accuracy" and (self.tuning or self.standings):
+            raise ValueError("kind: tuning and standings need `kind: accuracy`.")
         if self.kind != "statistics" and any(column.published for column in self.columns):
             raise ValueError("columns: outside a statistics suite, `published` goes in the rows.")
         quoted = any(r.published for r in self.rows) or any(c.published for c in self.columns)

@@ -1,8 +1,10 @@
 """Finding and reading suite files, the bundled ones among them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from lpcli.data.catalog import Source
 from lpcli.errors import InputError, unknown
 from lpcli.experiments.suite import Suite
 from lpcli.experiments.yaml_text import parse_yaml
@@ -20,6 +22,7 @@ class SuiteFile:
 
     path: Path
     suite: Suite
+    sources: Mapping[str, Source] = field(default_factory=dict)  # found already, by `dataset`
 
     @property
     def name(self) -> str:

@@ -42,6 +42,15 @@ class Training:
     best_epoch: int | None = None  # counted from 1
     resumed_seconds: float = 0.0  # spent on it before an interruption
 
+    @classmethod
+    def of(cls, history: list[Epoch], resumed_seconds: float = 0.0) -> "Training":
+        """Its checkpoint is the first epoch with the best validation score."""
+        scores = [epoch.valid for epoch in history]
+        return cls(history, scores.index(max(scores)) + 1 if scores else None, resumed_seconds)
+
+    def finished(self, epochs: int, patience: int) -> bool:
+        return len(self.history) >= min(epochs, (self.best_epoch or 0) + patience)
+
     def then(self, later: "Training") -> "Training":
         """Two phases as one history, whose checkpoint is the later one's."""
         return Training(
@@ -72,6 +81,10 @@ class Model(ABC, Generic[SettingsT]):
 
     def fit(self, validate: Validate) -> Training:
         return Training()
+
+    def contributions(self, graph: Graph, pairs: Pairs) -> dict[str, Floats]:
+        """Named parts that add up to each pair's score, if the model has such."""
+        return {}
 
     def weights(self) -> dict[str, Array]:
         return {}

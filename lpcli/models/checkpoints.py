@@ -2,7 +2,6 @@
 
 import json
 import logging
-import math
 from collections import Counter
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from lpcli.arrays import Array
@@ -31,12 +30,6 @@ class TrainingState:
     history: list[Epoch] = field(default_factory=list)
     best_weights: dict[str, Array] = field(default_factory=dict)
     seconds: float = 0.0  # of the epochs so far, with their validation
-
-    @property
-    def best_epoch(self) -> int:
-        """The first with the best validation score, counted from 1; 0 before any."""
-        scores = [-math.inf, *(epoch.valid for epoch in self.history)]
-        return scores.index(max(scores))
 
     def save(self, path: Path) -> None:
         groups = {
@@ -62,7 +55,7 @@ class TrainingState:
             "random": [kind, np.asarray(words).tolist(), *position],
         }
         with whole_file(path) as draft:
-            save_file(tensors, draft, {"state": json.dumps(plain)})
+            draft.write_bytes(save(tensors, {"state": json.dumps(plain)}))
 
     def load(self, path: Path) -> None:
         """Take up the state in `path`, if there is a readable one."""
@@ -72,7 +65,7 @@ class TrainingState:
             tensors = load_file(path)
         except FileNotFoundError:
             return
-        except SafetensorError:
+        except (SafetensorError, ValueError, TypeError, KeyError):
             log.warning("%s is damaged, so its epochs are repeated.", path)
             return
         groups: dict[str, dict[str, Tensor]] = {}

@@ -7,7 +7,9 @@ from typing import Any, TypeAlias
 
 from lpcli.data.graph import Graph
 from lpcli.models.base import Context, Model
+from lpcli.models.outside_code import OutsideCode
 from lpcli.models.settings import Settings
+from lpcli.models.space import Space
 
 SLOW_SEARCH_PAIRS = 200_000  # for models that do much work for each pair
 
@@ -21,12 +23,19 @@ class Declaration:
     family: str
     summary: str
     citation: str
-    implementation: str  # "module:Class", imported only to train or score
+    implementation: str | type[Model[Any]]  # "module:Class" is imported only to train or score
     settings: type[Settings] = Settings
     presets: Presets = field(default_factory=dict)
     variants: Mapping[str, Overrides] = field(default_factory=dict)  # by label, for `ablate`
+    space: Space = field(default_factory=dict)  # for `tune`
     search_pairs: int = 10_000_000  # as many as `predict` can score in about a minute
-    revision: int = 1  # raise it when equal settings stop giving equal scores
+    revision: int | str = 1  # raise it when equal settings stop giving equal scores
+    code: OutsideCode | None = None  # of a model from outside
+
+    @property
+    def reference(self) -> str:
+        """How a command names this model."""
+        return self.code.reference if self.code else self.name
 
     def has_setting(self, key: str) -> bool:
         return key in self.settings.model_fields
@@ -37,5 +46,6 @@ class Declaration:
         return self.settings.parse(given, where or f"settings of {self.name}")
 
     def build(self, settings: Settings, train: Graph, context: Context) -> Model[Any]:
-        model: Model[Any] = pkgutil.resolve_name(self.implementation)(settings, train, context)
-        return model
+        given = self.implementation
+        implementation = pkgutil.resolve_name(given) if isinstance(given, str) else given
+        return implementation(settings, train, context)

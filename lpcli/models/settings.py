@@ -15,6 +15,7 @@ Rate = Annotated[float, Field(ge=0, lt=1)]
 FeatureDropout = Annotated[Rate, Field(description="dropout on the raw node features")]
 Share = Annotated[float, Field(gt=0, le=1)]
 TargetShare = Annotated[Share, Field(description="share of links trained on per epoch")]
+ValidShare = Annotated[Share, Field(description="share of the validation pairs that are scored")]
 
 
 class Settings(Schema):
@@ -32,7 +33,7 @@ class TrainingSettings(Settings):
     max_targets: Annotated[int, Field(ge=1)] | None = Field(
         None, description="most links trained on per epoch; null for no limit"
     )
-    valid_share: Share = Field(1.0, description="share of the validation pairs that are scored")
+    valid_share: ValidShare = 1.0
 
     @property
     def reads_features(self) -> bool:

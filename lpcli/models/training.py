@@ -94,18 +94,14 @@ class NeuralModel(Model[SettingsT], Generic[SettingsT, Inputs]):
         if checkpoint:
             state.load(checkpoint)
         resumed_seconds = saved_at = state.seconds
-        while not self._finished(state):
+        while not Training.of(state.history).finished(self.settings.epochs, self.settings.patience):
             self._add_epoch(state, validate)
             if checkpoint and state.seconds - saved_at >= CHECKPOINT_SECONDS:
                 state.save(checkpoint)
                 saved_at = state.seconds
         self.restore(state.best_weights)
         self.network.zero_grad()  # frees memory for scoring
-        return Training(state.history, state.best_epoch, resumed_seconds)
-
-    def _finished(self, state: TrainingState) -> bool:
-        epochs = len(state.history)
-        return epochs >= self.settings.epochs or epochs - state.best_epoch >= self.settings.patience
+        return Training.of(state.history, resumed_seconds)
 
     def _add_epoch(self, state: TrainingState, validate: Validate) -> None:
         epoch, scores = len(state.history) + 1, [earlier.valid for earlier in state.history]
@@ -114,7 +110,7 @@ class NeuralModel(Model[SettingsT], Generic[SettingsT, Inputs]):
         loss, pairs = self._train_epoch(epoch, f"epoch {epoch}{best}")
         seconds = time.perf_counter() - started
         state.history.append(Epoch(loss, validate(self.scorer(self.train)), pairs, seconds))
-        if state.best_epoch == epoch:
+        if Training.of(state.history).best_epoch == epoch:
             state.best_weights = self.weights()
         state.seconds += time.perf_counter() - started
 

@@ -1,6 +1,6 @@
 """A statistics suite: each dataset's counts and homophily beside the published ones."""
 
-from lpcli.experiments.grid import Grid
+from lpcli.experiments.cells import Grid
 from lpcli.experiments.records import DatasetRecord
 from lpcli.experiments.suite import Statistic
 from lpcli.reports.table import Cell, Figure, Line, Table

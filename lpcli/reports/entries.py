@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from lpcli.data.protocol import Protocol
-from lpcli.experiments.grid import Grid, GridCell
+from lpcli.experiments.cells import Grid, GridCell
 from lpcli.experiments.plan import Plan
-from lpcli.experiments.records import Failure, Run, Setup
+from lpcli.experiments.records import Failure, Run, Setup, Tuning
 from lpcli.experiments.suite import Published
 from lpcli.reports.labels import row_labels
 from lpcli.reports.quantities import Quantity
@@ -47,6 +47,7 @@ class Entry:
     published: Published | None = None
     not_comparable: str | None = None
     as_declared: bool = True
+    tuning: Tuning | None = None  # the search that chose its settings
 
     @property
     def status(self) -> str:
@@ -96,11 +97,16 @@ def stored_entries(grid: Grid, runs: list[Run], failures: list[Failure]) -> list
     for cell in grid.cells:
         fingerprint = newest.get((cell.setup.dataset, cell.setup.protocol))
         _, own_runs, own_failures = groups.get((cell.setup.key, fingerprint), (None, [], []))
-        entries.append(_grid_entry(cell, fingerprint, own_runs, own_failures))
+        # Runs of the untuned settings must not stand in for a search that has not been made.
+        entries.append(
+            _grid_entry(cell, fingerprint, [] if cell.search else own_runs, own_failures)
+        )
     return entries
 
 
-def leaderboard_entries(runs: list[Run], failures: list[Failure]) -> list[Entry]:
+def leaderboard_entries(
+    runs: list[Run], failures: list[Failure], tunings: Sequence[Tuning] = ()
+) -> list[Entry]:
     """Everything in a store. A "no data" is forgotten once its dataset has been loaded."""
     outcomes: list[Run | Failure] = [*runs, *failures]
     loaded = {_files(outcome.spec.setup) for outcome in outcomes if outcome.spec.fingerprint}
@@ -111,9 +117,12 @@ def leaderboard_entries(runs: list[Run], failures: list[Failure]) -> list[Entry]
         for (_, fingerprint), (setup, _, _) in groups.items()
     ]
     labels = row_labels(placed)
+    chosen: dict[tuple[str, str | None], Tuning] = {
+        (t.setup.key, t.fingerprint): t for t in tunings if t.winner
+    }
     return [
-        Entry(label, arena, *group)
-        for label, (arena, _), group in zip(labels, placed, groups.values(), strict=True)
+        Entry(label, arena, *groups[key], tuning=chosen.get(key))
+        for label, (arena, _), key in zip(labels, placed, groups, strict=True)
     ]
 
 
@@ -155,4 +164,5 @@ def _grid_entry(
         None if column.added else row.published.get(column.declared.dataset),
         row.not_comparable.get(column.declared.dataset),
         cell.as_declared,
+        cell.tuning,
     )

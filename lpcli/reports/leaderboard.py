@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lpcli.data.catalog import SOURCES
 from lpcli.errors import InputError
-from lpcli.experiments.records import EXTERNAL, Failure
+from lpcli.experiments.records import EXTERNAL, Failure, Tuning
 from lpcli.experiments.store import Store
 from lpcli.experiments.suite import spell_settings
 from lpcli.models.registry import MODELS
@@ -26,7 +26,7 @@ def leaderboard(store: Store, view: View, datasets: Sequence[str], models: Seque
             f"no runs in {store.root.resolve()}. Make some with `lpcli suite run quickstart.yaml` "
             "or `lpcli train MODEL --dataset DATASET`, or choose another folder with --runs."
         )
-    entries = leaderboard_entries(runs, failures)
+    entries = leaderboard_entries(runs, failures, store.records(Tuning))
     for option, wanted in (("dataset", datasets), ("model", models)):
         present = sorted({_name(entry, option) for entry in entries})
         wanted = [name if name.lower() in present else Path(name).name for name in wanted]
@@ -58,7 +58,9 @@ def _unlabelled_settings(entries: list[Entry]) -> list[str]:
     """Settings that are not the default, but that the row's label had no need to name."""
     facts = []
     for entry in entries:
-        variants = MODELS[entry.setup.model].variants if entry.setup.model in MODELS else {}
+        if entry.setup.model not in MODELS:  # its defaults are not known here
+            continue
+        variants = MODELS[entry.setup.model].variants
         named = entry.row.split()
         for label, overrides in variants.items():
             named += spell_settings(dict(overrides)) if entry.row.endswith(f"({label})") else []

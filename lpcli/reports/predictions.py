@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from lpcli.arrays import Floats
 from lpcli.data.dataset import Dataset
 from lpcli.data.graph import Graph
 from lpcli.data.own.export import csv_field
@@ -15,12 +16,15 @@ if TYPE_CHECKING:
 
 Row: TypeAlias = dict[str, Any]
 
-_NEIGHBOURS_SHOWN = 6
+_NEIGHBOURS_SHOWN, _PARTS_SHOWN = 6, 3
 _SHORT_TITLES = {"common_neighbours": "common", "adamic_adar": "AA", "jaccard": "Jaccard"}
 
 
 def prediction_rows(
-    dataset: Dataset, prediction: "Prediction", evidence: "list[Evidence] | None"
+    dataset: Dataset,
+    prediction: "Prediction",
+    evidence: "list[Evidence]",
+    contributions: dict[str, Floats],
 ) -> list[Row]:
     """There is a key `note` if any pair is a known link, or a row that --min-weight dropped."""
     ids, pairs, graph = dataset.names.ids, prediction.pairs, dataset.graph
@@ -39,13 +43,14 @@ def prediction_rows(
         rows = [row | {"note": note} for row, note in zip(rows, notes, strict=True)]
     if evidence:
         rows = [row | asdict(facts) for row, facts in zip(rows, evidence, strict=True)]
+    for number, row in enumerate(rows if contributions else []):
+        row["contributions"] = {name: float(part[number]) for name, part in contributions.items()}
     return rows
 
 
 def csv_lines(rows: list[Row]) -> Iterator[str]:
-    """Ids stay exactly as they were written, so that the file can be read back."""
-    yield ",".join(rows[0] if rows else ["source", "target", "score"]) + "\n"
-    for row in rows:
+    yield ",".join(map(csv_field, _flat(rows[0]) if rows else ["source", "target", "score"])) + "\n"
+    for row in map(_flat, rows):
         values = (
             "; ".join(v) if isinstance(v, list) else "" if v is None else v for v in row.values()
         )
@@ -53,15 +58,19 @@ def csv_lines(rows: list[Row]) -> Iterator[str]:
 
 
 def prediction_table(title: str, rows: list[Row]) -> Table:
-    keys = [
-        key for key in (rows[0] if rows else ["score"]) if key not in ("source", "target", "via")
-    ]
+    apart = ("source", "target", "via", "contributions")
+    keys = [key for key in (rows[0] if rows else ["score"]) if key not in apart]
     lines = []
     for row in rows:
         lines.append(Line([row["source"], row["target"]], [_cell(row[key]) for key in keys]))
         if via := row.get("via"):
             names = [*via[:_NEIGHBOURS_SHOWN], *["…"] * (len(via) > _NEIGHBOURS_SHOWN)]
             lines.append(Line(["", f"via {', '.join(names)}"], [Cell()] * len(keys)))
+        parts = [part for part in row.get("contributions", {}).items() if part[0] != "baseline"]
+        for name, value in sorted(parts, key=lambda part: -abs(part[1]))[:_PARTS_SHOWN]:
+            lines.append(
+                Line(["", name], [Cell(f"{value:+.2f}", "muted"), *[Cell()] * len(keys[1:])])
+            )
     headers = [_SHORT_TITLES.get(key, key) for key in keys]
     return Table("predictions", title, ["source", "target"], headers, lines)
 
@@ -91,6 +100,11 @@ def search_sentences(prediction: "Prediction", by_node: bool) -> list[str]:
     if len(prediction.scores) > 1 and prediction.scores[0] == prediction.scores[-1]:
         sentences.append("These scores are all equal, so their order means nothing.")
     return sentences
+
+
+def _flat(row: Row) -> Row:
+    parts = {f"contribution:{name}": v for name, v in row.get("contributions", {}).items()}
+    return {key: value for key, value in row.items() if key != "contributions"} | parts
 
 
 def _cell(value: object) -> Cell:

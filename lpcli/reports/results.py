@@ -12,6 +12,7 @@ from lpcli.reports.entries import Arena, Entry, Summary, arenas_of
 from lpcli.reports.quantities import QUANTITIES, Quantity
 from lpcli.reports.significance import Judgement, judge_winner
 from lpcli.reports.table import Cell, Figure, Line, Table
+from lpcli.reports.tuning import tuning_document, tuning_sentences
 from lpcli.reports.verdict import RULE, judge_entry
 
 
@@ -67,6 +68,7 @@ def results_table(name: str, title: str, entries: list[Entry], view: View, store
         *captions.protocol_sentences(titles),
         *captions.significance_sentences(judgements, view.alpha),
         *([f"Published: {view.source.rstrip('.')}.", RULE] if compared else []),
+        *tuning_sentences(entries),
         *captions.warning_sentences(entries, titles),
     ]
     if compared and not all(entry.as_declared for entry in entries):
@@ -134,6 +136,7 @@ def _figure(table: str, entry: Entry, quantity: Quantity, summary: Summary | Non
         fingerprint=entry.arena.fingerprint,
         protocol=entry.arena.protocol.model_dump(),
         settings=entry.setup.settings,
+        tuning=tuning_document(entry.tuning),
     )
 
 

@@ -10,6 +10,7 @@ from lpcli.reports import captions
 from lpcli.reports.entries import Entry
 from lpcli.reports.quantities import QUANTITIES, Quantity
 from lpcli.reports.table import Cell, Line, Table
+from lpcli.reports.tuning import gain_sentence, tuning_document, tuning_sentences
 
 
 def run_document(entry: Entry, folder_of: Callable[[Run], Path]) -> dict[str, Any]:
@@ -19,6 +20,7 @@ def run_document(entry: Entry, folder_of: Callable[[Run], Path]) -> dict[str, An
         "dataset": entry.setup.dataset,
         "protocol": {**entry.setup.protocol.model_dump(), "fingerprint": entry.arena.fingerprint},
         "settings": entry.setup.settings,
+        "tuning": tuning_document(entry.tuning),
         "mean": {metric: summary and summary.mean for metric, summary in summaries.items()},
         "std": {metric: summary and summary.std for metric, summary in summaries.items()},
         "runs": [
@@ -27,6 +29,7 @@ def run_document(entry: Entry, folder_of: Callable[[Run], Path]) -> dict[str, An
                 "seed": run.spec.seed,
                 "split_seed": run.spec.split_seed,
                 **run.result.model_dump(),
+                "command": run.command,
                 "provenance": run.provenance,
             }
             for run in entry.runs
@@ -51,6 +54,8 @@ def run_table(entry: Entry) -> Table:
         "In percent.",
         *captions.seeds_sentence([entry]),
         *captions.protocol_sentences(titles),
+        *tuning_sentences([entry]),
+        *gain_sentence(entry.tuning),
         *captions.warning_sentences([entry], titles),
         *_detail_sentences(entry.runs),
     ]

@@ -3,14 +3,15 @@
 from dataclasses import replace
 
 from lpcli.errors import MissingDataError
-from lpcli.experiments.grid import Grid
+from lpcli.experiments.cells import Grid, with_winners
 from lpcli.experiments.plan import Plan
-from lpcli.experiments.records import DatasetRecord, Failure, Scaling
+from lpcli.experiments.records import DatasetRecord, Failure, Scaling, Tuning
 from lpcli.experiments.store import Store
 from lpcli.reports.dataset_statistics import statistics_table
 from lpcli.reports.entries import Entry, plan_entries, stored_entries
 from lpcli.reports.homophily import with_lead_correlation
 from lpcli.reports.results import View, results_table
+from lpcli.reports.standings import standings_table
 from lpcli.reports.table import Table
 from lpcli.reports.timing import hardware_sentence, scaling_table, speedup_table
 
@@ -34,7 +35,7 @@ def stored_tables(grids: list[Grid], view: View, store: Store) -> list[Table]:
     runs, failures = store.runs(), store.records(Failure)
     return [
         table
-        for grid in grids
+        for grid in with_winners(grids, store.records(Tuning))
         for table in _tables(grid, stored_entries(grid, runs, failures), {}, view, store)
     ]
 
@@ -65,4 +66,4 @@ def _tables(
             if suite.lead:
                 described = store.records(DatasetRecord)
                 table = with_lead_correlation(table, suite.lead, entries, described)
-            return [table]
+            return [table, standings_table(grid.name, entries)] if suite.standings else [table]

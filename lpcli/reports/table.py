@@ -51,6 +51,7 @@ class Figure:
     fingerprint: str | None = None
     protocol: dict[str, Any] | None = None
     settings: dict[str, Any] | None = None
+    tuning: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Iterable
 from dataclasses import replace
 
-from lpcli.experiments.grid import Grid
+from lpcli.experiments.cells import Grid
 from lpcli.experiments.records import Scaling
 from lpcli.experiments.scaling import scaling_key
 from lpcli.experiments.suite import ScalingStudy

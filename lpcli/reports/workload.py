@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lpcli.experiments.grid import GridCell
+from lpcli.experiments.cells import GridCell
 from lpcli.experiments.plan import Plan
 from lpcli.reports.table import Cell, Line, Table
 

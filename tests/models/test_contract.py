@@ -12,7 +12,7 @@ from lpcli.data.catalog import SOURCES
 from lpcli.data.dataset import Dataset
 from lpcli.data.protocol import Protocol
 from lpcli.experiments.evaluator import evaluate, score_pairs
-from lpcli.experiments.hardware import claim_hardware
+from lpcli.experiments.execution.hardware import claim_hardware
 from lpcli.experiments.records import RunSpec, Setup
 from lpcli.experiments.saved_run import SavedRun
 from lpcli.experiments.single_run import train_run

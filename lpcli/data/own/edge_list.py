@@ -1,8 +1,10 @@
 """A user's graph in one file, perhaps with files of features and labels."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
@@ -10,12 +12,15 @@ from lpcli.arrays import Floats, Ints, Pairs
 from lpcli.data.dataset import Dataset, OwnData
 from lpcli.data.graph import Graph
 from lpcli.data.node_names import NodeNames
+from lpcli.data.own.columns import Layout
 from lpcli.data.own.node_data import NodeDataReader
 from lpcli.data.own.pair_rows import PairRows, open_pairs, read_pairs, require_certain_header
 from lpcli.data.own.reading import Reading
-from lpcli.data.own.table import require_file
+from lpcli.data.own.table import Table, require_file
 from lpcli.data.prepared import prepared
 from lpcli.errors import InputError
+
+NodeData: TypeAlias = Callable[[NodeDataReader], tuple[Floats | None, Ints | None]]
 
 
 @dataclass(frozen=True)
@@ -46,38 +51,42 @@ class EdgeListFile:
         return prepared(name, files, lambda: self._read(name), self.reading.reading_options)
 
     def _read(self, name: str) -> Dataset:
-        reading, (table, layout) = self.reading, open_pairs(self.path, self.reading)
-        weight, time = (
-            layout.find(table, c) if c else None for c in (reading.weight, reading.time)
-        )
-        label = layout.position("label") if weight is None else None
-        rows = read_pairs(table, layout, [c for c in {weight, time, label} if c is not None])
-        require_certain_header(rows)
-        if label is not None and set(rows.extras[label].used()) == {"0", "1"}:
-            raise InputError(
-                f"{self.path} has a column 'label' of 0 and 1, so some rows may be non-links. "
-                "Give --weight label with --min-weight 1 to drop those, or 0 to keep them."
-            )
-        notes, weak = [_columns_note(rows, weight, time), *table.notes], None
-        if weight is not None and reading.min_weight is not None:
-            strong = rows.numbers(weight) >= reading.min_weight
-            if not strong.any():
-                raise InputError(f"no row of {self.path} reaches --min-weight. Lower it.")
-            rows, weak = rows.rows(strong), rows.rows(~strong)
-            notes.append(f"Rows under the weight {reading.min_weight:g}: {len(weak.lines):,}.")
+        table, layout = open_pairs(self.path, self.reading)
+        return read_edge_table(name, table, layout, self.reading, self.node_files.read)
 
-        sides = (chain(c.used(), more) for c, more in zip(rows.ends, table.nodes, strict=True))
-        names = NodeNames.of(next(sides), next(sides), reading.bipartite)
-        reader = NodeDataReader(names, notes)
-        features, labels = self.node_files.read(reader)
-        pairs = rows.numbered(names)
-        graph = Graph.from_rows(len(names.ids), pairs, features, names.first_side)
-        if not len(graph.links):
-            raise InputError(f"{self.path} has only self-loops, and so no link to predict.")
-        times = None if time is None else _first_times(graph, pairs, rows.times(time))
-        filtered = None if weak is None else _filtered_links(graph, weak.numbered(names))
-        own = OwnData(list(names.ids), times, filtered, reader.notes, reader.warnings)
-        return Dataset.of(name, graph, pairs, labels, own=own)
+
+def read_edge_table(
+    name: str, table: Table, layout: Layout, reading: Reading, node_data: NodeData
+) -> Dataset:
+    weight, time = (layout.find(table, c) if c else None for c in (reading.weight, reading.time))
+    label = layout.position("label") if weight is None else None
+    rows = read_pairs(table, layout, [c for c in {weight, time, label} if c is not None])
+    require_certain_header(rows)
+    if label is not None and set(rows.extras[label].used()) == {"0", "1"}:
+        raise InputError(
+            f"{table.path} has a column 'label' of 0 and 1, so some rows may be non-links. "
+            "Give --weight label with --min-weight 1 to drop those, or 0 to keep them."
+        )
+    notes, weak = [_columns_note(rows, weight, time), *table.notes], None
+    if weight is not None and reading.min_weight is not None:
+        strong = rows.numbers(weight) >= reading.min_weight
+        if not strong.any():
+            raise InputError(f"no row of {table.path} reaches --min-weight. Lower it.")
+        rows, weak = rows.rows(strong), rows.rows(~strong)
+        notes.append(f"Rows under the weight {reading.min_weight:g}: {len(weak.lines):,}.")
+
+    sides = (chain(c.used(), more) for c, more in zip(rows.ends, table.nodes, strict=True))
+    names = NodeNames.of(next(sides), next(sides), reading.bipartite)
+    reader = NodeDataReader(names, notes)
+    features, labels = node_data(reader)
+    pairs = rows.numbered(names)
+    graph = Graph.from_rows(len(names.ids), pairs, features, names.first_side)
+    if not len(graph.links):
+        raise InputError(f"{table.path} has only self-loops, and so no link to predict.")
+    times = None if time is None else _first_times(graph, pairs, rows.times(time))
+    filtered = None if weak is None else _filtered_links(graph, weak.numbered(names))
+    own = OwnData(list(names.ids), times, filtered, reader.notes, reader.warnings)
+    return Dataset.of(name, graph, pairs, labels, own=own)
 
 
 def _columns_note(rows: PairRows, weight: int | None, time: int | None) -> str:

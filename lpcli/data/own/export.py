@@ -7,6 +7,7 @@ import numpy as np
 
 from lpcli.arrays import Ints, chunks
 from lpcli.data.dataset import Dataset
+from lpcli.data.formulas import guarded
 from lpcli.data.own.split_folder import FEATURES, MANIFEST, Manifest
 from lpcli.data.protocol import Protocol
 from lpcli.data.split import HeldOut, Split
@@ -18,7 +19,7 @@ _ROWS_AT_ONCE = 65_536
 
 def csv_field(value: object) -> str:
     """Quoted also where a reader could take it for a comment or for another separator."""
-    text = str(value)
+    text = guarded(value) if isinstance(value, str) else str(value)
     plain = not text.startswith(("#", "%")) and not any(c in text for c in '",;|\t\n\r')
     return text if plain else '"' + text.replace('"', '""') + '"'
 
@@ -43,7 +44,9 @@ def export_split(
             with (draft / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
                 file.writelines(_lines(part, fields, train.first_side))
         if train.features is not None:
-            np.savez_compressed(draft / FEATURES, ids=np.array(ids), features=train.features)
+            np.savez_compressed(
+                draft / FEATURES, ids=np.array([*map(guarded, ids)]), features=train.features
+            )
         lone, side = np.flatnonzero(~paired).tolist(), train.first_side or len(ids)
         manifest = Manifest(
             dataset=dataset.name,

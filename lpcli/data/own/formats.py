@@ -93,7 +93,9 @@ def _sif(path: Path, reading: Reading) -> Table:
 def _graphml(path: Path, reading: Reading) -> Table:
     import networkx as nx
 
-    return _network(path, nx.read_graphml(read_bytes(path), force_multigraph=True), "name", reading)
+    return network_table(
+        path, nx.read_graphml(read_bytes(path), force_multigraph=True), "name", reading
+    )
 
 
 def _gml(path: Path, reading: Reading) -> Table:
@@ -103,12 +105,13 @@ def _gml(path: Path, reading: Reading) -> Table:
         text = re.sub(r"(?m)^\s*multigraph\s+\d\s*$", "", file.read())
     # Unless it is told so, networkx refuses a file that repeats a link.
     text = re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", text, count=1)
-    return _network(path, nx.parse_gml(text, label=None), "label", reading)
+    return network_table(path, nx.parse_gml(text, label=None), "label", reading)
 
 
-def _network(path: Path, graph: Any, attribute: str, reading: Reading) -> Table:
+def network_table(path: Path, graph: Any, attribute: str | None, reading: Reading) -> Table:
     """Nodes go by `attribute`, which is where writers put the user's names, if it is usable."""
-    names, notes = dict(graph.nodes(data=attribute)), [f"Nodes are named by their '{attribute}'."]
+    names = {node: data.get(attribute) for node, data in graph.nodes(data=True)}
+    notes = [f"Nodes are named by their '{attribute}'."]
     if None in names.values() or len(set(map(str, names.values()))) < len(names):
         names, notes = {node: node for node in graph}, []
     keys = sorted({key for *_, data in graph.edges(data=True) for key in data} - set(_ENDS))
@@ -145,7 +148,7 @@ def _matrix_market(path: Path, reading: Reading) -> Table:
     content = read_bytes(path).getvalue()
     rows, columns, entries, *_ = mminfo(io.BytesIO(content))
     _check_claim(path, max(rows, columns), entries)
-    return _matrix(path, mmread(io.BytesIO(content)), reading, first_id=1)
+    return matrix_table(path, mmread(io.BytesIO(content)), reading, first_id=1)
 
 
 def _matlab(path: Path, reading: Reading) -> Table:
@@ -161,7 +164,7 @@ def _matlab(path: Path, reading: Reading) -> Table:
     if len(names := list(matrices) if reading.bipartite or not square else square) != 1:
         found = ", ".join(names) or "none"
         raise InputError(f"{path} must hold one adjacency matrix; it has {found}.")
-    return _matrix(path, matrices[names[0]], reading)
+    return matrix_table(path, matrices[names[0]], reading)
 
 
 def _numpy(path: Path, reading: Reading) -> Table:
@@ -171,18 +174,18 @@ def _numpy(path: Path, reading: Reading) -> Table:
     arrays = {"": loaded} if isinstance(loaded, np.ndarray) else loaded
     if "format" in arrays and "shape" in arrays:
         _check_claim(path, int(arrays["shape"].max()), 0)
-        return _matrix(path, load_npz(read_bytes(path)), reading)
+        return matrix_table(path, load_npz(read_bytes(path)), reading)
     names = [name for name in ("edges", "edge_index") if name in arrays] or list(arrays)
     array: Array = arrays[names[0]] if len(names) == 1 else np.empty(0)
     if array.ndim != 2:
         raise InputError(f"{path} must hold a matrix, or the links as `edges` or `edge_index`.")
     if 2 not in array.shape:
-        return _matrix(path, array, reading)
+        return matrix_table(path, array, reading)
     links = array.T if names == ["edge_index"] or array.shape[1] != 2 else array
     return _named(path, _ENDS, lambda: links, "row")
 
 
-def _matrix(path: Path, matrix: Any, reading: Reading, first_id: int = 0) -> Table:
+def matrix_table(path: Path, matrix: Any, reading: Reading, first_id: int = 0) -> Table:
     """Each entry that is not zero is a link, with its value in the column `weight`."""
     from scipy.sparse import coo_array
 

@@ -42,7 +42,17 @@ class NodeDataReader:
     def features(self, path: Path) -> Floats:
         """[nodes, dimensions]; zero wherever the file has no value."""
         is_array = format_suffix(path) in (".npy", ".npz")
-        features = self._array_features(path) if is_array else self._table_features(path)
+        return self._cleaned(
+            path, self._array_features(path) if is_array else self._table_features(path)
+        )
+
+    def given_features(self, ids: Sequence[str], matrix: Any) -> Floats:
+        """The same from a dense or sparse matrix in memory, whose rows belong to `ids`."""
+        if matrix.shape[:1] != (len(ids),):
+            raise InputError(f"features must have a row for each of the {len(ids):,} nodes.")
+        return self._cleaned(Path("features"), self._by_node(Path("features"), ids, matrix))
+
+    def _cleaned(self, path: Path, features: Floats) -> Floats:
         if gaps := int(np.isnan(features).sum()):
             self.warnings.append(f"{path.name}: {gaps:,} missing values count as 0.")
             features = np.nan_to_num(features, posinf=np.inf, neginf=-np.inf)
@@ -101,7 +111,9 @@ class NodeDataReader:
         return features
 
     def _array_features(self, path: Path) -> Floats:
-        ids, matrix = self._array(path)
+        return self._by_node(path, *self._array(path))
+
+    def _by_node(self, path: Path, ids: Sequence[str], matrix: Any) -> Floats:
         if matrix.ndim not in (1, 2) or matrix.dtype.kind not in "biuf" or 0 in matrix.shape:
             raise InputError(f"{path} must hold a matrix of numbers, with a row per node.")
         matrix = matrix.reshape(len(ids), -1)

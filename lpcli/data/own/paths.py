@@ -19,13 +19,7 @@ def own_origin(
     )
     node_files = NodeFiles(features, labels)
     if not path.is_dir():
-        protocol = Protocol(
-            match_unseen=True,
-            bipartite=reading.bipartite,
-            by_time=reading.time is not None,
-            min_weight=reading.min_weight,
-        )
-        return EdgeListFile(path, reading, node_files), protocol
+        return EdgeListFile(path, reading, node_files), edge_list_protocol(reading)
     if (path / "raw").is_dir():
         refuse_options(list(reading.reading_options), "a folder in OGB's layout")
         return OgbFolder(path), official_protocol("mrr")  # defined for either form of negatives
@@ -42,6 +36,15 @@ def own_origin(
         {} if supplied else {"negatives": "random", "negatives_per_link": 1, "match_unseen": True}
     )
     return folder, protocol.model_copy(update={"bipartite": reading.bipartite, **drawn})
+
+
+def edge_list_protocol(reading: Reading) -> Protocol:
+    return Protocol(
+        match_unseen=True,
+        bipartite=reading.bipartite,
+        by_time=reading.time is not None,
+        min_weight=reading.min_weight,
+    )
 
 
 def refuse_options(keys: list[str], subject: str) -> None:

@@ -5,6 +5,7 @@ from pydantic import Field
 from lpcli.models.declaration import Declaration
 from lpcli.models.node.settings import Masking, MessageSettings, NegativeRatio
 from lpcli.models.settings import Epochs, FeatureDropout, Hidden, LearningRate, Rate, TargetShare
+from lpcli.models.space import DROPOUT, LEARNING_RATE, Space
 
 Latent = Annotated[int, Field(ge=2, description="width of the latent vectors")]
 
@@ -59,7 +60,13 @@ def _autoencoder(
     name: str, summary: str, citation: str, where: str, settings: type[AutoencoderSettings]
 ) -> Declaration:
     implementation = f"lpcli.models.autoencoder.{where}"
-    return Declaration(name, "autoencoder", summary, citation, implementation, settings)
+    widths: Space = {
+        key: (16, 32, 64, 128) for key in ("hidden", "latent") if key in settings.model_fields
+    }
+    space: Space = {"lr": LEARNING_RATE, "feature_dropout": DROPOUT, **widths}
+    return Declaration(
+        name, "autoencoder", summary, citation, implementation, settings, space=space
+    )
 
 
 AUTOENCODERS = [

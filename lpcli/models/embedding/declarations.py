@@ -3,6 +3,7 @@ from pydantic import Field
 from lpcli.models.declaration import Declaration, Presets
 from lpcli.models.node.settings import DecoderSettings
 from lpcli.models.settings import FeatureSettings, Hidden, TargetShare, TrainingSettings
+from lpcli.models.space import LEARNING_RATE, WEIGHT_DECAY, Range
 
 
 class MfSettings(DecoderSettings):
@@ -48,6 +49,7 @@ EMBEDDINGS = [
         "lpcli.models.embedding.factorisation:MatrixFactorisation",
         MfSettings,
         _MF_PRESETS,
+        space={"lr": LEARNING_RATE, "weight_decay": WEIGHT_DECAY, "hidden": (16, 32, 64, 128)},
     ),
     Declaration(
         "node2vec",
@@ -57,5 +59,10 @@ EMBEDDINGS = [
         "lpcli.models.embedding.node2vec:Node2vec",
         Node2vecSettings,
         _NODE2VEC_PRESETS,
+        space={
+            "lr": LEARNING_RATE,
+            "hidden": (32, 64, 128),
+            **dict.fromkeys("pq", Range(0.25, 4.0, log=True)),
+        },
     ),
 ]

@@ -2,6 +2,7 @@ from pydantic import Field
 
 from lpcli.models.declaration import SLOW_SEARCH_PAIRS, Declaration
 from lpcli.models.settings import Settings
+from lpcli.models.space import Range
 
 _LIBEN_NOWELL = "Liben-Nowell and Kleinberg 2007"
 
@@ -35,6 +36,7 @@ HEURISTICS = [
         "lpcli.models.heuristics.diffusion:Katz",
         KatzSettings,
         search_pairs=SLOW_SEARCH_PAIRS,
+        space={"beta": Range(1e-4, 0.2, log=True)},
     ),
     Declaration(
         "ppr",
@@ -44,5 +46,6 @@ HEURISTICS = [
         "lpcli.models.heuristics.diffusion:PageRank",
         PageRankSettings,
         search_pairs=SLOW_SEARCH_PAIRS,
+        space={"teleport": Range(0.02, 0.8, log=True)},
     ),
 ]

@@ -18,6 +18,7 @@ from lpcli.models.settings import (
     Patience,
     Rate,
 )
+from lpcli.models.space import DROPOUT, LEARNING_RATE, WEIGHT_DECAY, Range, Space
 
 
 class GnnSettings(DecoderSettings, MessageSettings):
@@ -108,6 +109,15 @@ class Ps2Settings(DecoderSettings, MessageSettings):
     finetune_lr: float = Field(1e-4, gt=0, description="learning rate once the selector is frozen")
 
 
+_TRAINING: Space = {"lr": LEARNING_RATE, "weight_decay": WEIGHT_DECAY, "hidden": (32, 64, 128, 256)}
+_GNN: Space = {
+    **_TRAINING,
+    "layers": Range(1, 4),
+    "dropout": DROPOUT,
+    "target_share": Range(0.1, 0.6),
+    "negative_ratio": (1.0, 2.0, 4.0, 8.0),
+    "decoder_layers": Range(0, 2),
+}
 _UNMASKED = {"without masking": {"masking": False}}
 
 NODE_MODELS = [
@@ -119,6 +129,7 @@ NODE_MODELS = [
         "lpcli.models.node.baselines:Mlp",
         MlpSettings,
         presets.MLP,
+        space=_GNN,
     ),
     Declaration(
         "gcn",
@@ -129,6 +140,7 @@ NODE_MODELS = [
         StackSettings,
         presets.GNN,
         _UNMASKED,
+        space=_GNN,
     ),
     Declaration(
         "sage",
@@ -139,6 +151,7 @@ NODE_MODELS = [
         SageSettings,
         presets.GNN,
         {"max": {"aggregation": "max", "encoder": "linear"}, **_UNMASKED},
+        space=_GNN,
     ),
     Declaration(
         "gat",
@@ -149,6 +162,7 @@ NODE_MODELS = [
         StackSettings,
         presets.GNN,
         _UNMASKED,
+        space=_GNN,
     ),
     Declaration(
         "gin",
@@ -159,6 +173,7 @@ NODE_MODELS = [
         StackSettings,
         presets.GNN,
         _UNMASKED,
+        space=_GNN,
     ),
     Declaration(
         "agdn",
@@ -169,6 +184,7 @@ NODE_MODELS = [
         AgdnSettings,
         presets.AGDN,
         _UNMASKED,
+        space={**_GNN, "hops": Range(1, 4)},
     ),
     Declaration(
         "ps2",
@@ -179,6 +195,7 @@ NODE_MODELS = [
         Ps2Settings,
         variants=_UNMASKED,
         search_pairs=SLOW_SEARCH_PAIRS,
+        space={**_TRAINING, "dropout": DROPOUT},
     ),
     Declaration(
         "disenlink",
@@ -189,6 +206,12 @@ NODE_MODELS = [
         DisenLinkSettings,
         presets.DISENLINK,
         variants=_UNMASKED,
+        space={
+            **_TRAINING,
+            "factors": Range(2, 8),
+            "beta": Range(0.1, 0.9),
+            "feature_dropout": DROPOUT,
+        },
     ),
     Declaration(
         "graff-lp",
@@ -205,5 +228,6 @@ NODE_MODELS = [
             "patience 10": {"patience": 10},
             **_UNMASKED,
         },
+        space={**_GNN, "layers": Range(1, 9), "step_size": Range(0.05, 0.75, log=True)},
     ),
 ]

@@ -14,6 +14,7 @@ from lpcli.models.settings import (
     Patience,
     Rate,
 )
+from lpcli.models.space import DROPOUT, Range, Space
 from lpcli.models.subgraph import presets
 
 PairFeature = Literal["spd", "spn", "cn", "jaccard", "aa", "ra"]
@@ -124,6 +125,13 @@ class SurelSettings(MessageSettings):
     dropout: Rate = Field(0.1, description="dropout before the last layer")
 
 
+_TRAINING: Space = {"lr": Range(2e-4, 5e-3, log=True), "dropout": Range(0.0, 0.6)}
+_DGCNN: Space = {
+    **_TRAINING,
+    "hops": Range(1, 2),
+    "hidden": (16, 32, 64),
+    "feature_dropout": DROPOUT,
+}
 _FCT = {"transformer": "fct"}
 
 SUBGRAPH_MODELS = [
@@ -137,6 +145,7 @@ SUBGRAPH_MODELS = [
         presets.SEAL,
         variants={"without features": {"features": False}},
         search_pairs=SLOW_SEARCH_PAIRS,
+        space=_DGCNN,
     ),
     Declaration(
         "ngnn",
@@ -147,6 +156,7 @@ SUBGRAPH_MODELS = [
         NgnnSettings,
         presets.NGNN,
         search_pairs=SLOW_SEARCH_PAIRS,
+        space=_DGCNN,
     ),
     Declaration(
         "sieg",
@@ -166,6 +176,11 @@ SUBGRAPH_MODELS = [
             "without FCT": {"transformer": "none"},
         },
         search_pairs=SLOW_SEARCH_PAIRS,
+        space={
+            **_DGCNN,
+            "transformer_hidden": (64, 128, 256),
+            "transformer_dropout": Range(0.0, 0.5),
+        },
     ),
     Declaration(
         "surel",
@@ -177,6 +192,7 @@ SUBGRAPH_MODELS = [
         presets.SUREL,
         variants={"SUREL+": {"form": "sets"}},
         search_pairs=SLOW_SEARCH_PAIRS,
+        space={**_TRAINING, "walks": Range(16, 128, log=True), "walk_length": Range(3, 5)},
     ),
     Declaration(
         "s3grl",
@@ -187,5 +203,6 @@ SUBGRAPH_MODELS = [
         S3grlSettings,
         presets.S3GRL,
         search_pairs=SLOW_SEARCH_PAIRS,
+        space={**_TRAINING, "hops": Range(1, 3), "powers": Range(1, 5), "hidden": (64, 128, 256)},
     ),
 ]

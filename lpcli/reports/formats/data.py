@@ -6,6 +6,7 @@ import json
 from dataclasses import asdict, fields
 from typing import Any
 
+from lpcli.data.formulas import guarded
 from lpcli.reports.table import Figure, Table
 
 
@@ -31,6 +32,4 @@ def to_csv(tables: list[Table]) -> str:
 def _field(value: object) -> object:
     if isinstance(value, dict | bool):
         return json.dumps(value)
-    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
-        return f"'{value}"  # or a spreadsheet would run it as a formula
-    return value
+    return guarded(value) if isinstance(value, str) else value

@@ -1,4 +1,4 @@
-"""The suites that `train` and `ablate` build in memory."""
+"""The suite that `ablate` builds in memory."""
 
 from itertools import product
 from pathlib import Path
@@ -7,18 +7,14 @@ from typing import Any
 from lpcli.errors import InputError
 from lpcli.experiments.suite import Column, Row, Suite, spell_settings
 from lpcli.experiments.suite_files import SuiteFile
-from lpcli.models.declaration import Declaration
-
-
-def single_row(model: Declaration, column: Column, overrides: dict[str, Any]) -> SuiteFile:
-    suite = Suite(columns=[column], rows=[Row(model=model.name, settings=overrides)])
-    return SuiteFile(Path("train"), suite)
+from lpcli.models.registry import find_model
 
 
 def ablation(
-    model: Declaration, column: Column, overrides: dict[str, Any], varied: dict[str, list[Any]]
+    name: str, column: Column, overrides: dict[str, Any], varied: dict[str, list[Any]]
 ) -> SuiteFile:
     """A row per combination of the varied values; without any, the model and its variants."""
+    model = find_model(name)
     if varied:
         combinations = [dict(zip(varied, row, strict=True)) for row in product(*varied.values())]
         changes = {" ".join(spell_settings(settings)): settings for settings in combinations}
@@ -27,7 +23,7 @@ def ablation(
     else:
         raise InputError(f"{model.name} declares no variants. Name a setting with --vary key=a,b.")
     rows = [
-        Row(model=model.name, label=label, settings=overrides | settings)
+        Row(model=name, label=label, settings=overrides | settings)
         for label, settings in changes.items()
     ]
     return SuiteFile(

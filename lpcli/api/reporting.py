@@ -1,0 +1,60 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from lpcli.errors import InputError, unknown
+from lpcli.experiments.grid import Choices, make_grids
+from lpcli.experiments.session import open_store
+from lpcli.experiments.store import Store
+from lpcli.experiments.suite_files import read_with_includes
+from lpcli.reports.leaderboard import leaderboard
+from lpcli.reports.quantities import QUANTITIES
+from lpcli.reports.rendering import Format, render
+from lpcli.reports.results import View
+from lpcli.reports.suites import stored_tables
+from lpcli.reports.table import Figure, Table
+
+
+@dataclass(frozen=True)
+class Report:
+    tables: list[Table]
+    store: Store
+
+    @property
+    def cells(self) -> list[Figure]:
+        """One per cell; `pandas.DataFrame(report.cells)` makes a table of them."""
+        return [figure for table in self.tables for figure in table.figures]
+
+    def render(self, form: Format = "table") -> str:
+        return render(self.tables, form, self.store)
+
+    def __repr__(self) -> str:
+        return self.render()
+
+
+def report(
+    *,
+    suite: str | Path | None = None,
+    metrics: Sequence[str] = (),
+    costs: Sequence[str] = (),
+    datasets: Sequence[str] = (),
+    models: Sequence[str] = (),
+    added_models: Sequence[str] = (),
+    runs: str | Path | None = None,
+) -> Report:
+    """The finished runs as a leaderboard, or as the tables of a suite.
+
+    `metrics` replace each dataset's own. `costs` are any of time, memory and parameters.
+    """
+    view = View([metric.lower() for metric in metrics], costs)
+    for name in (*view.quantities, *view.extras):
+        if name not in QUANTITIES:
+            raise InputError(f"--metric: {unknown('metric', name, QUANTITIES)}")
+    store = open_store(runs)
+    if suite is not None:
+        choices = Choices(datasets=datasets, models=models, added_models=added_models)
+        grids = make_grids(read_with_includes(str(suite)), choices)
+        return Report(stored_tables(grids, view, store), store)
+    if added_models:
+        raise InputError("--add-model needs --suite; the leaderboard has every model already.")
+    return Report([leaderboard(store, view, datasets, models)], store)

@@ -1,0 +1,102 @@
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Unpack
+
+from lpcli.api.loading import Data, load
+from lpcli.data.protocol import METRICS
+from lpcli.errors import InputError
+from lpcli.experiments.grid import Choices, make_grids
+from lpcli.experiments.metrics import Metrics
+from lpcli.experiments.records import Failure, Run, Tuning
+from lpcli.experiments.session import Execution, Session
+from lpcli.experiments.store import Store
+from lpcli.experiments.suite import Row, Suite
+from lpcli.experiments.suite_files import SuiteFile
+from lpcli.experiments.tuning.budget import Budget
+from lpcli.reports.entries import Entry, plan_entries
+from lpcli.reports.quantities import QUANTITIES
+from lpcli.reports.rendering import render
+from lpcli.reports.run_summary import run_document, run_table
+
+
+@dataclass(frozen=True)
+class Trained:
+    """The runs of one model on one graph. Metrics are fractions, and None where undefined."""
+
+    entry: Entry
+    store: Store
+
+    @property
+    def mean(self) -> Metrics:
+        return self._over_runs("mean")
+
+    @property
+    def std(self) -> Metrics:
+        return self._over_runs("std")
+
+    @property
+    def runs(self) -> list[Run]:
+        return self.entry.runs
+
+    @property
+    def folders(self) -> list[Path]:
+        return [self.store.folder(run) for run in self.runs]
+
+    @property
+    def failures(self) -> list[Failure]:
+        return self.entry.failures
+
+    @property
+    def tuning(self) -> Tuning | None:
+        return self.entry.tuning
+
+    def to_dict(self) -> dict[str, Any]:
+        """The document of `lpcli train --json`."""
+        return run_document(self.entry, self.store.folder)
+
+    def __repr__(self) -> str:
+        return render([run_table(self.entry)], "table", self.store)
+
+    def _over_runs(self, statistic: str) -> Metrics:
+        summaries = {metric: self.entry.summary(QUANTITIES[metric]) for metric in METRICS}
+        return {metric: getattr(summary, statistic, None) for metric, summary in summaries.items()}
+
+
+def train(
+    model: str,
+    data: object,
+    *,
+    settings: Mapping[str, object] | None = None,
+    seed: int | None = None,
+    seeds: int | None = None,
+    split_seed: int | None = None,
+    tuning: Mapping[str, float | None] | None = None,
+    **execution: Unpack[Execution],
+) -> Trained:
+    """Train and test a model, named as on the command line. Finished runs are reused.
+
+    `data` comes from `load`, or is anything that `load` takes. With a `tuning` budget, such as
+    `{"trials": 20}`, the settings that are not given are first chosen on validation.
+    """
+    if not isinstance(data, Data):
+        data = load(data, data_dir=execution.get("data_dir"))
+    suite = Suite(
+        columns=[data.column],
+        rows=[Row.parse({"model": model, "settings": dict(settings or {})}, "train")],
+        tuning=None if tuning is None else Budget.parse(dict(tuning), "tuning"),
+    )
+    file = SuiteFile(Path("train"), suite, {data.column.dataset: data.source})
+    [grid] = make_grids([file], Choices(seed, seeds, split_seed))
+    if suite.tuning and not grid.cells[0].search:
+        reason = (
+            "every setting of its space is given"
+            if grid.cells[0].model.space
+            else "it declares no space"
+        )
+        raise InputError(f"{model} has nothing to tune: {reason}.")
+    execution["data_dir"] = execution.get("data_dir") or data.data_dir
+    session = Session(**execution)
+    plan = session.run([grid], need_all_data=True)
+    [entry] = plan_entries(plan.grids[0], plan)
+    return Trained(entry, session.store)

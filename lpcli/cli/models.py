@@ -1,0 +1,132 @@
+import logging
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
+
+from rich.text import Text
+from typer import Argument, Exit, Option
+
+from lpcli.cli import options
+from lpcli.cli.output import messages, print_json, print_listing, results
+from lpcli.errors import InputError
+from lpcli.experiments.contract import Contract
+from lpcli.experiments.execution.hardware import claim_hardware
+from lpcli.experiments.store import Store
+from lpcli.experiments.suite import spell_settings, spell_value
+from lpcli.models.declaration import Declaration
+from lpcli.models.outside import FAMILY, installed_models
+from lpcli.models.registry import MODELS, find_model
+from lpcli.models.space import Range
+from lpcli.reports.formats.terminal import inert
+
+log = logging.getLogger(__name__)
+
+
+def models(
+    name: Annotated[
+        str | None,
+        Argument(
+            metavar="[NAME]",
+            help="Show this model's settings, presets and variants.",
+            autocompletion=options.complete_models,
+        ),
+    ] = None,
+    check: Annotated[
+        bool,
+        Option("--check", help="Train the model on small graphs, and check it for leaks and more."),
+    ] = False,
+    assignments: options.Assignments = None,
+    json: options.Json = False,
+    device: options.Device = "auto",
+    threads: options.Threads = None,
+) -> None:
+    """List the models, show one's settings with their defaults, or check one.
+
+    Example: lpcli models --check my_model.py:MyModel
+    """
+    if (check and name is None) or (assignments and not check):
+        raise InputError("to check a model, give --check MODEL, perhaps with --set.")
+    if name is None:
+        print_listing(
+            [*map(_describe, MODELS.values()), *_installed()], ["name", "family", "summary"], json
+        )
+    elif check:
+        overrides = options.parse_assignments(assignments, "--set")
+        raise Exit(0 if _check(find_model(name), overrides, device, threads, json) else 1)
+    elif json:
+        print_json(_describe(find_model(name)))
+    else:
+        _print_model(find_model(name))
+
+
+def _installed() -> list[dict[str, Any]]:
+    """Without importing them."""
+    return [
+        {"name": name, "family": FAMILY, "summary": f"from {entry.value}"}
+        for name, entry in installed_models().items()
+        if name not in MODELS
+    ]
+
+
+def _check(
+    model: Declaration, overrides: dict[str, Any], device: str, threads: int | None, json: bool
+) -> bool:
+    model.resolve("", overrides)
+    hardware = claim_hardware(device, threads)
+    with TemporaryDirectory() as folder, messages.status(inert(f"Checking {model.name}")):
+        findings = list(Contract(model, overrides, hardware, Store(Path(folder))).findings())
+    for finding in (finding for finding in findings if not finding.passed):
+        log.debug("%s", finding.traceback)
+    rows = [
+        {"check": each.check, "passed": each.passed, "detail": each.detail} for each in findings
+    ]
+    print_listing(rows, ["check", "passed", "detail"], json)
+    return all(finding.passed for finding in findings)
+
+
+def _describe(model: Declaration) -> dict[str, Any]:
+    return {
+        "name": model.name,
+        "family": model.family,
+        "summary": model.summary,
+        "citation": model.citation,
+        "revision": model.revision,
+        "settings": model.resolve("", {}).model_dump(),
+        "presets": model.presets,
+        "variants": model.variants,
+        "space": {
+            key: vars(values) if isinstance(values, Range) else list(values)
+            for key, values in model.space.items()
+        },
+    }
+
+
+def _print_model(model: Declaration) -> None:
+    citation = f" ({model.citation})" if model.citation else ""
+    results.print(Text.assemble(inert(model.name, "bold"), inert(f": {model.summary}{citation}\n")))
+    fields = model.settings.model_fields
+    rows = [
+        {"setting": key, "default": spell_value(value), "meaning": fields[key].description or ""}
+        for key, value in model.resolve("", {}).model_dump().items()
+    ]
+    if rows:
+        print_listing(rows, ["setting", "default", "meaning"], json=False)
+    else:
+        results.print("It has no settings.")
+    for kind, named in (("preset for", model.presets), ("variant", model.variants)):
+        rows = [
+            {kind: key, "settings": " ".join(spell_settings(dict(v)))} for key, v in named.items()
+        ]
+        if rows:
+            results.print()
+            print_listing(rows, [kind, "settings"], json=False)
+    if model.space:
+        results.print()
+        rows = [
+            {
+                "tuned": key,
+                "over": str(v) if isinstance(v, Range) else ", ".join(map(spell_value, v)),
+            }
+            for key, v in model.space.items()
+        ]
+        print_listing(rows, ["tuned", "over"], json=False)

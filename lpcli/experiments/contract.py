@@ -1,0 +1,179 @@
+"""What every model must do, as checks that train it on small generated graphs."""
+
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import redirect_stdout
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from lpcli.arrays import Floats
+from lpcli.data.dataset import Dataset
+from lpcli.data.graph import Graph, canonical
+from lpcli.data.negatives import NonLinks
+from lpcli.data.protocol import Protocol, official_protocol
+from lpcli.data.splitting import split_dataset
+from lpcli.errors import RunError
+from lpcli.experiments.evaluator import score_pairs
+from lpcli.experiments.execution.hardware import Hardware
+from lpcli.experiments.records import Run, RunSpec, Setup
+from lpcli.experiments.single_run import build_model, train_run
+from lpcli.experiments.store import Store, read_weights
+from lpcli.models.base import Context, Progress, Scorer
+from lpcli.models.declaration import Declaration, Overrides
+
+PROTOCOL = Protocol(split="60/10/30")
+CHANCE_MARGIN = 0.075  # 3.5 standard errors of an AUC over 360 links and 360 non-links
+_VALID_MARGIN = 0.16  # over a third as many, and the best of many epochs
+_TOLERANCE = 1e-4  # of a score, between batches of different sizes
+
+
+class Finding(NamedTuple):
+    check: str
+    passed: bool
+    detail: str
+    traceback: str = ""
+
+
+def planted() -> Dataset:
+    """Communities, uneven degrees, and features that tell the community."""
+    random, size = np.random.RandomState(1), 150
+    community, activity = np.arange(size) % 6, random.lognormal(sigma=0.9, size=size)
+    a, b = np.triu_indices(size, k=1)
+    affinity = activity[a] * activity[b] * np.where(community[a] == community[b], 100, 1)
+    chosen = random.choice(len(a), 800, replace=False, p=affinity / affinity.sum())
+    features = (np.eye(6)[community] + 0.2 * random.randn(size, 6)).astype(np.float32)
+    return Dataset.from_rows("planted", size, np.column_stack([a[chosen], b[chosen]]), features)
+
+
+def structureless() -> Dataset:
+    random, size = np.random.RandomState(0), 200
+    links = NonLinks(Graph(size, np.empty((0, 2), np.int64))).draw_distinct(1200, random)
+    return Dataset.from_rows("random", size, links, random.randn(size, 6).astype(np.float32))
+
+
+def bare() -> Dataset:
+    """A hub, nodes without links, and no features."""
+    spokes = np.column_stack([np.zeros(49, np.int64), np.arange(1, 50)])
+    others = np.random.RandomState(0).randint(50, size=(100, 2), dtype=np.int64)
+    return Dataset.from_rows("bare", 53, np.concatenate([spokes, others]))
+
+
+@dataclass
+class Contract:
+    """Each check returns what it measured, or raises a RunError."""
+
+    model: Declaration
+    overrides: Overrides
+    hardware: Hardware
+    store: Store
+    progress: Progress = lambda share, activity: None
+
+    def findings(self) -> Iterator[Finding]:
+        checks: dict[str, Callable[[], str]] = {
+            "learns a planted graph": self.learns,
+            "stays at chance on a random graph": self.stays_at_chance,
+            "is blind to the test links": self.ignores_the_test_links,
+            "repeats from a seed": self.repeats,
+            "scores the same after reloading": self.reloads,
+            "scores a pair the same in any batch": self.scores_pairs_alone,
+            "gives odd pairs finite scores": self.scores_odd_pairs,
+        }
+        for name, check in checks.items():
+            try:
+                with redirect_stdout(sys.stderr):
+                    finding = Finding(name, True, check())
+            except Exception as error:
+                kind = "" if isinstance(error, RunError) else f"{type(error).__name__}: "
+                finding = Finding(name, False, kind + str(error), traceback.format_exc())
+            yield finding
+
+    def learns(self) -> str:
+        result = self.on_planted.result
+        auc = result.test["auc"] or 0.0
+        _require(auc > 0.5 + CHANCE_MARGIN, f"test AUC {100 * auc:.1f} is no better than chance.")
+        _require(not result.nearly_constant, "its scores are nearly constant.")
+        return f"test AUC {100 * auc:.1f}"
+
+    def stays_at_chance(self) -> str:
+        result = self.train(structureless()).result
+        valid, test = result.valid["auc"] or 0.0, result.test["auc"] or 0.0
+        measured = f"AUC {100 * valid:.1f} on validation and {100 * test:.1f} on test"
+        at_chance = abs(test - 0.5) < CHANCE_MARGIN and abs(valid - 0.5) < _VALID_MARGIN
+        _require(at_chance, f"{measured}, where nothing can be learned: held-out links leak.")
+        return measured
+
+    def ignores_the_test_links(self) -> str:
+        dataset = bare()
+        split, scores = split_dataset(dataset, PROTOCOL, 0), []
+        # Some of the test's negatives turn into its links. The others are the same both times.
+        swapped, kept = np.array_split(canonical(split.test.negatives), 2)
+        for links in (split.test.positives[: len(swapped)], swapped):
+            given = replace(split, test=replace(split.test, positives=links, negatives=kept))
+            run = self.train(Dataset.of_split("given", given, given.train.links))
+            test = self.store.test_scores(run)
+            scores.append(test.scores[~test.is_link])
+        _require(_close(*scores), "other test links changed the scores of the same pairs.")
+        return "other test links leave its scores unchanged"
+
+    def repeats(self) -> str:
+        first, second = (self.store.test_scores(self.train(bare())).scores for _ in range(2))
+        _require(np.array_equal(first, second), "two runs differ. Seed from `context.seed`.")
+        return "on a graph with a hub, lone nodes and no features"
+
+    def reloads(self) -> str:
+        stored = self.store.test_scores(self.on_planted)
+        same = np.array_equal(score_pairs(self._reloaded, stored.pairs), stored.scores)
+        _require(same, "the scores changed. `weights` and `restore` must keep all that `fit` set.")
+        return "exactly"
+
+    def scores_pairs_alone(self) -> str:
+        pairs = self.store.test_scores(self.on_planted).pairs
+        together = score_pairs(self._reloaded, pairs)[:40]
+        alone = np.concatenate([score_pairs(self._reloaded, pair[None]) for pair in pairs[:40]])
+        _require(_close(alone, together), "a pair's score depends on the pairs beside it.")
+        return f"within {_TOLERANCE:g}"
+
+    def scores_odd_pairs(self) -> str:
+        """Official splits and predictions ask for such pairs."""
+        train = split_dataset(bare(), PROTOCOL, 0).train
+        pairs = np.array([[3, 3], train.links[0], [51, 52], [52, 52]])
+        score_pairs(self._restored(self.train(bare()), train), pairs)
+        return "a node with itself, a known link, and nodes without links"
+
+    def train(self, dataset: Dataset, seed: int = 0) -> Run:
+        setup = Setup(
+            model=self.model.name,
+            revision=self.model.revision,
+            settings=self.model.resolve("", self.overrides).model_dump(),
+            dataset=dataset.name,
+            protocol=official_protocol("auc") if dataset.official else PROTOCOL,
+        )
+        spec = RunSpec(setup=setup, fingerprint=dataset.fingerprint, split_seed=0, seed=seed)
+        return train_run(self.model, spec, dataset, self.store, self.hardware, self.progress)
+
+    @cached_property
+    def on_planted(self) -> Run:
+        return self.train(planted())
+
+    @cached_property
+    def _reloaded(self) -> Scorer:
+        return self._restored(self.on_planted, split_dataset(planted(), PROTOCOL, 0).train)
+
+    def _restored(self, run: Run, train: Graph) -> Scorer:
+        context = Context(run.spec.seed, self.hardware.device, self.hardware.threads)
+        model = build_model(self.model, run.spec, train, context)
+        model.restore(read_weights(self.store.folder(run)))
+        return model.scorer(train)
+
+
+def _close(first: Floats, second: Floats) -> bool:
+    return bool(np.allclose(first, second, rtol=_TOLERANCE, atol=_TOLERANCE))
+
+
+def _require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise RunError(otherwise)

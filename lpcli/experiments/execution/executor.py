@@ -1,0 +1,76 @@
+"""What the runner asks of whatever carries out its jobs."""
+
+import typing
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from lpcli.data.dataset import Dataset
+from lpcli.experiments.execution.hardware import Hardware
+from lpcli.experiments.records import Failure, Run, RunSpec, Trial
+from lpcli.experiments.single_run import train_run
+from lpcli.experiments.store import Store
+from lpcli.models.base import Progress
+from lpcli.models.declaration import Declaration
+from lpcli.models.outside import declare
+from lpcli.models.outside_code import OutsideCode
+from lpcli.models.registry import MODELS
+
+Outcome: TypeAlias = Run | Trial | Failure
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """One run. With its dataset, it is all that a worker on any machine needs."""
+
+    spec: RunSpec
+    code: OutsideCode | None = None
+    command: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+    def __str__(self) -> str:
+        return str(self.spec)
+
+    @property
+    def model(self) -> Declaration:
+        return declare(self.code) if self.code else MODELS[self.spec.setup.model]
+
+    def work(
+        self, dataset: Dataset, store: Store, hardware: Hardware, progress: Progress
+    ) -> Outcome:
+        return train_run(self.model, self.spec, dataset, store, hardware, progress, self.command)
+
+
+class Monitor:
+    """Is told how the work goes. This one shows nothing."""
+
+    def expect(self, jobs: int | None) -> None:
+        """A stage begins, of so many jobs if that is known."""
+
+    def started(self, job: Job) -> None: ...
+
+    def progress(self, job: Job, share: float, activity: str) -> None: ...
+
+    def printed(self, job: Job, line: str) -> None: ...
+
+    def ended(self, job: Job, outcome: Outcome) -> None: ...
+
+
+class Executor(typing.Protocol):
+    """A finished run is in the store when `wait` returns it."""
+
+    @property
+    def description(self) -> str: ...
+
+    @property
+    def has_room(self) -> bool: ...
+
+    def submit(self, job: Job, dataset: Dataset) -> None: ...
+
+    def wait(self, monitor: Monitor) -> list[tuple[Job, Outcome]]:
+        """The jobs that have ended, perhaps none. It returns within about a second."""
+
+    def close(self) -> None:
+        """Stop whatever still runs."""

@@ -1,0 +1,126 @@
+"""Jobs in processes of this machine. Each gets a new one, so its memory and fate are its own."""
+
+import multiprocessing
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from multiprocessing.connection import wait
+from types import ModuleType
+from typing import Any
+
+import psutil
+
+from lpcli.data.dataset import Dataset
+from lpcli.experiments.execution import failures
+from lpcli.experiments.execution.executor import Job, Monitor, Outcome
+from lpcli.experiments.execution.hardware import Hardware
+from lpcli.experiments.execution.worker import work
+from lpcli.experiments.records import Failure
+from lpcli.experiments.store import Store
+from lpcli.wording import plural
+
+_POLL_SECONDS = 0.25
+_LOG_CHARACTERS = 20_000  # that a failure keeps, from the end
+
+_processes: Any = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
+
+
+def warm_up() -> None:
+    """Start importing torch for the workers, beside whatever the caller does next."""
+    if sys.platform != "win32":
+        from multiprocessing import forkserver
+
+        forkserver.set_forkserver_preload(["lpcli.experiments.execution.preload"])
+        forkserver.ensure_running()
+
+
+class LocalExecutor:
+    def __init__(self, store: Store, slots: Sequence[Hardware], timeout: float | None) -> None:
+        self._store, self._slots, self._timeout = store, slots, timeout
+        self._workers: dict[int, _Worker] = {}  # by slot
+
+    @property
+    def description(self) -> str:
+        devices = ", ".join(dict.fromkeys(slot.device for slot in self._slots))
+        threads = plural(self._slots[0].threads, "thread")
+        many = f"{len(self._slots)} workers of " * (len(self._slots) > 1)
+        return f"{devices} with {many}{threads}"
+
+    @property
+    def has_room(self) -> bool:
+        return len(self._workers) < len(self._slots)
+
+    def submit(self, job: Job, dataset: Dataset) -> None:
+        slot = min(set(range(len(self._slots))) - self._workers.keys())
+        self._workers[slot] = _Worker(job, dataset, self._store, self._slots[slot])
+
+    def wait(self, monitor: Monitor) -> list[tuple[Job, Outcome]]:
+        wait([end for worker in self._workers.values() for end in worker.ends], _POLL_SECONDS)
+        ended = []
+        for slot, worker in list(self._workers.items()):
+            if outcome := worker.poll(monitor, self._timeout):
+                self._workers.pop(slot).stop()
+                ended.append((worker.job, outcome))
+        return ended
+
+    def close(self) -> None:
+        while self._workers:
+            self._workers.popitem()[1].stop()
+
+
+class _Worker:
+    def __init__(self, job: Job, dataset: Dataset, store: Store, hardware: Hardware) -> None:
+        warm_up()
+        self.job, self._output = job, ""
+        with store.writing():
+            log = store.workplace(job.name) / "log.txt"
+            log.parent.mkdir(parents=True, exist_ok=True)
+            self._log = log.open("w+", encoding="utf-8", errors="replace")
+        self._pipe, far_end = _processes.Pipe(duplex=False)
+        # A prepared dataset is mapped from its folder, so that all workers share one copy.
+        arguments = job, dataset.folder or dataset, store, hardware, log, far_end
+        self._process = _processes.Process(target=work, args=arguments)
+        # multiprocessing would run the user's script again in the worker, which needs none of it.
+        script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        try:
+            self._process.start()
+        finally:
+            sys.modules["__main__"] = script
+        far_end.close()
+        self.ends, self._started = [self._pipe, self._process.sentinel], time.monotonic()
+
+    def poll(self, monitor: Monitor, timeout: float | None) -> Outcome | None:
+        exit_code = self._process.exitcode  # read first: all that it sent is then in the pipe
+        outcome = self._receive(monitor)
+        if outcome is None and exit_code is not None:
+            outcome = failures.died(self.job.spec, exit_code)
+        if outcome is None and timeout and time.monotonic() - self._started > timeout:
+            outcome = failures.timed_out(self.job.spec, timeout)
+        news = self._log.read()
+        self._output = (self._output + news)[-_LOG_CHARACTERS:]
+        for line in news.splitlines():
+            monitor.printed(self.job, line)
+        if isinstance(outcome, Failure):
+            return outcome.model_copy(update={"log": self._output})
+        return outcome
+
+    def stop(self) -> None:
+        """With any processes that a model started."""
+        if self._process.is_alive():
+            with suppress(psutil.NoSuchProcess):
+                for child in psutil.Process(self._process.pid).children(recursive=True):
+                    child.kill()
+            self._process.kill()
+        self._process.join()
+        for resource in (self._process, self._pipe, self._log):
+            resource.close()
+
+    def _receive(self, monitor: Monitor) -> Outcome | None:
+        with suppress(EOFError, OSError):  # it died, perhaps in the middle of a message
+            while self._pipe.poll():
+                message: Outcome | tuple[float, str] = self._pipe.recv()
+                if not isinstance(message, tuple):
+                    return message
+                monitor.progress(self.job, *message)
+        return None

@@ -1,0 +1,68 @@
+"""The process that carries out one job, and then ends."""
+
+import faulthandler
+import logging
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from lpcli.data.dataset import Dataset
+from lpcli.data.prepared import UNREADABLE, open_dataset
+from lpcli.errors import RunError
+from lpcli.experiments.execution import failures
+from lpcli.experiments.execution.executor import Job
+from lpcli.experiments.execution.hardware import Hardware
+from lpcli.experiments.store import Store
+
+_PROGRESS_SECONDS = 0.25
+
+
+def work(
+    job: Job, data: Dataset | Path, store: Store, hardware: Hardware, log: Path, pipe: Connection
+) -> None:
+    """Sends (share, activity) now and then, and at last the outcome. All output goes to `log`."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # stopping is up to the command
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    _capture_output(log)
+    last_sent = -_PROGRESS_SECONDS
+
+    def progress(share: float, activity: str) -> None:
+        nonlocal last_sent
+        if time.monotonic() - last_sent >= _PROGRESS_SECONDS:
+            last_sent = time.monotonic()
+            pipe.send((share, activity))
+
+    try:
+        dataset = data if isinstance(data, Dataset) else _open(job.spec.setup.dataset, data)
+        outcome = job.work(dataset, store, hardware.claim(), progress)
+    except Exception as error:
+        outcome = failures.raised(job.spec, error)
+    pipe.send(outcome)
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _capture_output(log: Path) -> None:
+    with log.open("ab") as file:
+        for descriptor in (1, 2):
+            os.dup2(file.fileno(), descriptor)
+    sys.stdout = sys.stderr = os.fdopen(2, "w", 1, "utf-8", "backslashreplace", closefd=False)
+    faulthandler.enable()
+    logging.getLogger("lpcli").addHandler(logging.StreamHandler())
+    logging.getLogger("lpcli").setLevel(logging.INFO)
+
+
+def _open(name: str, folder: Path) -> Dataset:
+    try:
+        return open_dataset(name, folder)
+    except UNREADABLE as error:
+        raise RunError(f"{folder} is gone or damaged. The next command makes it again.") from error

@@ -1,0 +1,52 @@
+"""The command that repeats a run. It spells out every setting, so no new preset can change it."""
+
+import json
+import shlex
+from contextlib import suppress
+from pathlib import Path
+
+from lpcli.data.catalog import SOURCES
+from lpcli.data.own.objects import InMemory
+from lpcli.data.own.reading import Reading
+from lpcli.data.protocol import ProtocolChoices
+from lpcli.errors import InputError
+from lpcli.experiments.cells import GridCell, GridColumn
+from lpcli.experiments.records import RunSpec
+from lpcli.experiments.suite import spell_value
+from lpcli.experiments.yaml_text import parse_yaml
+
+
+def repeat_commands(cell: GridCell, specs: list[RunSpec]) -> list[str | None]:
+    """There is none for a graph that came from Python."""
+    if isinstance(cell.column.source.origin, InMemory):
+        return [None] * len(specs)
+    start = shlex.join(["lpcli", "train", cell.model.reference, *_data_words(cell.column)])
+    settings = [f"{key}={exact_value(value)}" for key, value in cell.setup.settings.items()]
+    end = "".join(f" --set {shlex.quote(setting)}" for setting in settings)
+    return [f"{start} --seed {spec.seed} --split-seed {spec.split_seed}{end}" for spec in specs]
+
+
+def exact_value(value: object) -> str:
+    """As YAML, and plainly wherever that reads back the same."""
+    with suppress(InputError):
+        if not isinstance(value, list | dict) and parse_yaml(spell_value(value), "") == value:
+            return spell_value(value)
+    return json.dumps(value, separators=(",", ": "))
+
+
+def _data_words(column: GridColumn) -> list[str]:
+    def path(given: str) -> str:
+        return str((column.base / Path(given).expanduser()).absolute())
+
+    name = column.source.name
+    words = ["--dataset", name if name in SOURCES else path(column.declared.dataset)]
+    keys = {*Reading.model_fields, *ProtocolChoices.model_fields}
+    for key, value in column.declared.model_dump(include=keys, exclude_defaults=True).items():
+        option = key.replace("_", "-")
+        if key == "input_graph":
+            words.append("--train-as-input" if value == "train" else "--valid-as-input")
+        elif isinstance(value, bool):
+            words.append(f"--{option}" if value else f"--no-{option}")
+        else:
+            words.append(f"--{option}={path(value) if key in ('features', 'labels') else value}")
+    return words

@@ -1,0 +1,1 @@
+"""Choosing settings on validation scores, within a budget."""

@@ -1,0 +1,35 @@
+"""How much searching a model gets on a dataset."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from lpcli.schema import Schema
+from lpcli.wording import plural
+
+MAX_TRIALS = 1000
+
+
+class Budget(Schema):
+    """With both limits, the search ends at the first that it reaches."""
+
+    trials: Annotated[int, Field(ge=1, le=MAX_TRIALS)] | None = None
+    minutes: Annotated[float, Field(gt=0)] | None = None  # the trials' own times, added up
+    splits: int = Field(3, ge=1, le=100)  # on which a trial is judged
+    batch: int = Field(4, ge=1, le=MAX_TRIALS)  # trials proposed together, which can run at once
+
+    @model_validator(mode="after")
+    def _require_a_limit(self) -> Self:
+        if self.trials is None and self.minutes is None:
+            raise ValueError("give a budget in trials or in minutes.")
+        return self
+
+    def allows(self, trials: int, seconds: float) -> bool:
+        """Whether another trial may start after these."""
+        in_time = self.minutes is None or seconds < 60 * self.minutes
+        return in_time and trials < (self.trials or MAX_TRIALS)
+
+    def __str__(self) -> str:
+        limits = [plural(self.trials, "trial")] if self.trials else []
+        limits += [f"{self.minutes:g} min"] if self.minutes else []
+        return " or ".join(limits)

@@ -1,0 +1,135 @@
+"""The source of a model from outside lpcli: read once, hashed, and run exactly as it was read.
+
+Python's own import could run an edited file under the old hash, or stale bytecode under the new.
+"""
+
+import ast
+import hashlib
+import importlib
+import importlib.abc
+import importlib.util
+import sys
+from collections.abc import Iterator
+from contextlib import redirect_stdout, suppress
+from dataclasses import dataclass
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from typing import NamedTuple
+
+from lpcli.errors import InputError
+
+_SCRIPT = "lpcli_outside_model"  # a file's own name could be that of any other module
+
+
+class Module(NamedTuple):
+    name: str
+    path: Path
+    source: bytes
+
+
+@dataclass(frozen=True)
+class OutsideCode:
+    """A module, and those beside it that it imports. It can travel to another machine."""
+
+    name: str  # of the model, in runs and tables
+    reference: str  # how a command names it
+    attribute: str
+    modules: tuple[Module, ...]  # the model's own comes first
+
+    @classmethod
+    def of_file(cls, path: Path, attribute: str) -> "OutsideCode":
+        if not path.is_file():
+            raise InputError(f"{path} does not exist. Name a model as FILE.py:Class.")
+        path = path.resolve()
+        modules = _with_imports(Module(_SCRIPT, path, path.read_bytes()), path.parent, "")
+        return cls(f"{path.name}:{attribute}", f"{path}:{attribute}", attribute, modules)
+
+    @classmethod
+    def of_package(cls, name: str, module: str, attribute: str) -> "OutsideCode":
+        package = module.partition(".")[0]
+        spec = importlib.util.find_spec(package)
+        places = (spec.submodule_search_locations or [str(spec.origin)]) if spec else []
+        for root in (Path(place).parent for place in places):
+            if found := _find(module, root):
+                return cls(name, name, attribute, _with_imports(found, root, package))
+        raise InputError(f"the entry point '{name}' names {module}, which has no Python source.")
+
+    @property
+    def digest(self) -> str:
+        parts = [self.attribute, *sorted((module.name, module.source) for module in self.modules)]
+        return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+
+    def load(self) -> object:
+        """Run the modules, in place of those of any earlier outside model."""
+        importer = _Importer(self.modules)
+        for finder in [importer, *sys.meta_path]:
+            if isinstance(finder, _Importer):
+                for name in finder.modules:
+                    sys.modules.pop(name, None)
+        sys.meta_path[:] = [importer, *(f for f in sys.meta_path if not isinstance(f, _Importer))]
+        try:
+            with redirect_stdout(sys.stderr):  # standard output is for results
+                module = importlib.import_module(self.modules[0].name)
+        except (Exception, SystemExit) as error:
+            raise InputError(
+                f"{self.modules[0].path} cannot be imported: {type(error).__name__}: {error} "
+                "(--debug shows where)"
+            ) from error
+        if not hasattr(module, self.attribute):
+            raise InputError(f"{self.modules[0].path} has no class '{self.attribute}'.")
+        return getattr(module, self.attribute)
+
+
+class _Importer(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):  # type: ignore[misc]
+    def __init__(self, modules: tuple[Module, ...]) -> None:
+        self.modules = {module.name: module for module in modules}
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        return importlib.util.spec_from_loader(name, self) if name in self.modules else None
+
+    def get_filename(self, name: str) -> str:
+        return str(self.modules[name].path)
+
+    def get_data(self, path: str) -> bytes:
+        known = {str(module.path): module.source for module in self.modules.values()}
+        return known[path] if path in known else Path(path).read_bytes()
+
+
+def _with_imports(first: Module, root: Path, package: str) -> tuple[Module, ...]:
+    """`first` and all that it imports from `root`; given a `package`, only from that."""
+    modules = {first.name: first}
+    waiting = [first]
+    while waiting:
+        for name in _imported(waiting.pop()):
+            top = name.partition(".")[0]
+            local = top == package if package else top not in {"lpcli", *sys.stdlib_module_names}
+            if local and name not in modules and (found := _find(name, root)):
+                modules[name] = found
+                waiting.append(found)
+    for name in list(modules):  # a folder without an __init__.py is an empty package
+        while (name := name.rpartition(".")[0]) and name not in modules:
+            modules[name] = Module(name, root.joinpath(*name.split("."), "__init__.py"), b"")
+    return tuple(modules.values())
+
+
+def _imported(module: Module) -> Iterator[str]:
+    """Whatever the import statements could mean, with the packages above."""
+    names = [module.name]
+    package = module.name if module.path.stem == "__init__" else module.name.rpartition(".")[0]
+    with suppress(SyntaxError, ValueError, ImportError):  # importing it reports these
+        for node in ast.walk(ast.parse(module.source)):
+            if isinstance(node, ast.Import):
+                names += [alias.name for alias in node.names]
+            elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+                base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+                names += [f"{base}.{alias.name}" for alias in node.names]
+    for parts in (name.split(".") for name in names):
+        yield from (".".join(parts[: end + 1]) for end in range(len(parts)))
+
+
+def _find(name: str, root: Path) -> Module | None:
+    stem = root.joinpath(*name.split("."))
+    for path in (stem / "__init__.py", stem.with_suffix(".py")):
+        if path.is_file():
+            return Module(name, path, path.read_bytes())
+    return None

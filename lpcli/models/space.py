@@ -1,0 +1,27 @@
+"""The values that tuning may give a model's settings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+
+@dataclass(frozen=True)
+class Range:
+    """Both bounds are included. If both are integers, so are the values."""
+
+    low: float
+    high: float
+    log: bool = False
+
+    def __contains__(self, value: object) -> bool:
+        return isinstance(value, int | float) and self.low <= value <= self.high
+
+    def __str__(self) -> str:
+        return f"{self.low:g} to {self.high:g}" + " (log)" * self.log
+
+
+Space: TypeAlias = Mapping[str, Range | Sequence[bool | int | float | str | None]]
+
+LEARNING_RATE = Range(3e-4, 0.03, log=True)
+DROPOUT = Range(0.0, 0.8)
+WEIGHT_DECAY = (0.0, 1e-5, 1e-4, 1e-3, 1e-2)

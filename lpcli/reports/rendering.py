@@ -1,0 +1,33 @@
+"""Tables as text, in any format."""
+
+import io
+from typing import Literal, get_args
+
+from rich.console import Console
+
+from lpcli.errors import InputError, unknown
+from lpcli.experiments.store import Store
+from lpcli.reports.formats.data import to_csv, to_document, to_json
+from lpcli.reports.formats.latex import to_latex
+from lpcli.reports.formats.markdown import to_markdown
+from lpcli.reports.formats.terminal import print_tables
+from lpcli.reports.table import Table
+
+Format = Literal["table", "latex", "latex-document", "markdown", "csv", "json", "html"]
+
+
+def render(tables: list[Table], form: Format, store: Store) -> str:
+    match form:
+        case "latex" | "latex-document":
+            return to_latex(tables, standalone=form == "latex-document")
+        case "markdown":
+            return to_markdown(tables)
+        case "csv":
+            return to_csv(tables)
+        case "json":
+            return to_json(to_document(tables))
+        case "table":
+            text = io.StringIO()
+            print_tables(tables, Console(file=text, color_system=None, force_jupyter=False))
+            return text.getvalue()
+    raise InputError(unknown("format", form, get_args(Format)))
