@@ -14,8 +14,10 @@ from lpcli.experiments.grid import Choices, make_grids
 from lpcli.experiments.store import Store
 from lpcli.experiments.suite_files import read_with_includes
 from lpcli.reports.formats.data import to_csv, to_document, to_json
+from lpcli.reports.formats.html import to_html
 from lpcli.reports.formats.latex import to_latex
 from lpcli.reports.formats.markdown import to_markdown
+from lpcli.reports.formats.plots import save_plots
 from lpcli.reports.formats.terminal import print_tables
 from lpcli.reports.leaderboard import leaderboard
 from lpcli.reports.quantities import QUANTITIES
@@ -30,6 +32,7 @@ class Format(StrEnum):
     MARKDOWN = "markdown"
     CSV = "csv"
     JSON = "json"
+    HTML = "html"
 
 
 def report(
@@ -61,6 +64,9 @@ def report(
     json: options.Json = False,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Write to this file.")
+    ] = None,
+    plots: Annotated[
+        Path | None, Option(metavar="DIR", help="Also save the charts there, as PDF and PNG.")
     ] = None,
     runs: options.Runs = options.DEFAULT_RUNS,
 ) -> None:
@@ -94,15 +100,17 @@ def report(
         tables = [leaderboard(store, view, datasets or [], models or [])]
 
     if output is not None:
-        output.write_text(_render(tables, chosen, standalone), encoding="utf-8")
+        output.write_text(_render(tables, chosen, standalone, store), encoding="utf-8")
         say(f"Wrote {output}")
     elif chosen is Format.TABLE:
         print_tables(tables, results)
     else:
-        sys.stdout.write(_render(tables, chosen, standalone))
+        sys.stdout.write(_render(tables, chosen, standalone, store))
+    if plots is not None:
+        say(f"Wrote {len(save_plots(tables, store, plots))} files to {plots}")
 
 
-def _render(tables: list[Table], chosen: Format, standalone: bool) -> str:
+def _render(tables: list[Table], chosen: Format, standalone: bool, store: Store) -> str:
     match chosen:
         case Format.LATEX:
             return to_latex(tables, standalone)
@@ -112,6 +120,8 @@ def _render(tables: list[Table], chosen: Format, standalone: bool) -> str:
             return to_csv(tables)
         case Format.JSON:
             return to_json(to_document(tables))
+        case Format.HTML:
+            return to_html(tables, store)
         case Format.TABLE:
             text = io.StringIO()
             print_tables(tables, Console(file=text, width=results.width, color_system=None))

@@ -66,6 +66,7 @@ def significance_sentences(judgements: list[tuple[str, Judgement]], alpha: float
         "wilcoxon": f"{star} a Wilcoxon signed-rank test paired by split",
         "bootstrap": f"{star} a paired bootstrap over the test links of the one split",
         "too few splits": f"too few shared splits for a test at p < {alpha:g}, which needs {{}}",
+        "damaged": "no test, because the scores of a run are damaged",
     }
     return grouped_sentences(
         (column, statements[judgement.method].format(judgement.splits_needed))

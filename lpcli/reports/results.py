@@ -75,7 +75,8 @@ def results_table(name: str, title: str, entries: list[Entry], view: View, store
         caption.append(f"Δ: the difference from {view.baseline}, paired by split and seed.")
     figures = [figure for column in columns for figure in column.figures.values()]
     stubs = ["Model", ""] if compared else ["Model"]
-    return Table(name, title, stubs, [c.header for c in columns], lines, caption, figures)
+    headers, by_title = [c.header for c in columns], {titles[a]: arenas[a] for a in arenas}
+    return Table(name, title, stubs, headers, lines, caption, figures, by_title, view.alpha)
 
 
 def _column(

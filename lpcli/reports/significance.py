@@ -1,5 +1,6 @@
 """Whether the best row of a column beats every other one by more than luck."""
 
+import logging
 import math
 from dataclasses import dataclass
 from typing import Literal
@@ -9,8 +10,10 @@ import numpy as np
 from lpcli.arrays import Floats
 from lpcli.experiments.metrics import against_shared
 from lpcli.experiments.records import Run
-from lpcli.experiments.store import Store
+from lpcli.experiments.store import DamagedError, Store
 from lpcli.reports.entries import Entry, Summary
+
+log = logging.getLogger(__name__)
 
 RESAMPLES = 4000
 MOST_PAIRS_RESAMPLED = 20_000  # beyond, the resampled mean is as good as normal
@@ -18,7 +21,7 @@ MOST_PAIRS_RESAMPLED = 20_000  # beyond, the resampled mean is as good as normal
 
 @dataclass(frozen=True)
 class Judgement:
-    method: Literal["wilcoxon", "bootstrap", "too few splits"]
+    method: Literal["wilcoxon", "bootstrap", "too few splits", "damaged"]
     significant: bool
     splits: int
     splits_needed: int
@@ -36,7 +39,11 @@ def judge_winner(
         p_values = [wilcoxon_p(scores[0] - rival) for rival in scores[1:]]
         return Judgement("wilcoxon", max(holm(p_values)) < alpha, len(shared), needed)
     if shared and all(len(summary.by_split) == 1 for summary in summaries):
-        per_entry = [_mean_parts(entry.runs, metric, store) for entry, _ in ranked]
+        try:
+            per_entry = [_mean_parts(entry.runs, metric, store) for entry, _ in ranked]
+        except DamagedError as error:
+            log.warning("%s Its column gets no star.", error)
+            return Judgement("damaged", False, 1, needed)
         # For the links, then the negatives: the winner's lead over each rival, [pairs, rivals].
         leads = [
             np.array([own - other for other in rest]).T

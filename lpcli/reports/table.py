@@ -6,6 +6,8 @@ from typing import Any, Literal, TypeAlias
 
 from rich.cells import cell_len
 
+from lpcli.reports.entries import Entry
+
 Measure: TypeAlias = Callable[[str], float]  # a text's width, in digits
 
 _COLUMN_GAP = 2
@@ -62,6 +64,9 @@ class Table:
     lines: list[Line]
     caption: list[str] = field(default_factory=list)  # sentences
     figures: list[Figure] = field(default_factory=list)
+    # For the charts: the runs behind the figures, by their arena's title, and the tests' level.
+    entries: dict[str, list[Entry]] = field(default_factory=dict)
+    alpha: float = 0.05
 
     def stub_widths(self, most: float, measure: Measure = cell_len) -> list[float]:
         columns = zip(self.stub_headers, *(line.stubs for line in self.lines), strict=True)
@@ -90,3 +95,13 @@ class Table:
             or any(line.cells[column].text for column in columns)
             or not (columns.start or any(cell.text for cell in line.cells))
         ]
+
+
+def grouped_lines(lines: list[Line]) -> list[list[Line]]:
+    """Each row with its continuations, which stay with it on a page and in a sort."""
+    rows: list[list[Line]] = []
+    for line in lines:
+        if line.stubs[0] or not rows:
+            rows.append([])
+        rows[-1].append(line)
+    return rows

@@ -13,7 +13,7 @@ from lpcli.reports.entries import Entry
 from lpcli.reports.quantities import QUANTITIES
 from lpcli.reports.table import Cell, Figure, Line, Table
 
-_STAGES = {"spd": "SPD", "attention": "Attention"}
+STAGES = {"spd": "SPD", "attention": "Attention"}
 _FITTED_SIZES = 3  # the largest ones, where fixed costs matter least
 
 
@@ -21,7 +21,7 @@ def scaling_table(name: str, study: ScalingStudy, records: list[Scaling]) -> Tab
     by_key = {record.key: record for record in records}
     found = [by_key.get(scaling_key(study, each)) for each in study.transformers]
     headers, columns, figures = [], [], []
-    for stage, stage_title in _STAGES.items():
+    for stage, stage_title in STAGES.items():
         for transformer, record in zip(study.transformers, found, strict=True):
             headers.append(f"{transformer.label}\n{stage_title}")
             stated = Cell(transformer.stated.get(stage, ""))  # type: ignore[call-overload]

@@ -1,10 +1,13 @@
 """The one rule by which a measured figure is set against a published one."""
 
+import logging
 import math
 
-from lpcli.experiments.store import Store
+from lpcli.experiments.store import DamagedError, Store
 from lpcli.reports.entries import Entry, Summary
 from lpcli.reports.significance import sampling_error
+
+log = logging.getLogger(__name__)
 
 MIN_RUNS = 3
 WIDEST_MATCH = 0.03
@@ -27,7 +30,11 @@ def judge_entry(entry: Entry, summary: Summary | None, store: Store) -> str | No
     if len(entry.runs) < MIN_RUNS:
         return "inconclusive"
     # A deviation from few splits can be small by luck, and from one split it misses split noise.
-    floor = sampling_error(entry.runs[0], entry.arena.protocol.metric, store)
+    try:
+        floor = sampling_error(entry.runs[0], entry.arena.protocol.metric, store)
+    except DamagedError as error:
+        log.warning("%s Its cell gets no verdict.", error)
+        return None
     return verdict(
         summary.mean - published.mean / 100,
         noise=max(summary.std or 0.0, floor),

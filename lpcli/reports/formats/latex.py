@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from lpcli.reports.table import Cell, Line, Table
+from lpcli.reports.table import Cell, Line, Table, grouped_lines
 
 # What an article's page holds in \footnotesize.
 _DIGITS_PER_LINE = 82
@@ -77,7 +77,7 @@ def _floats(table: Table) -> Iterator[str]:
     pages: list[list[str]] = [[caption, r"\smallskip"]]
     used = len(sentences) // _CHARACTERS_PER_LINE
     for columns in table.panels(_DIGITS_PER_LINE, _WIDEST_STUB, _width):
-        rows = _rows(table.lines_in(columns))
+        rows = grouped_lines(table.lines_in(columns))
         while rows:
             whole = sum(map(len, rows)) + 3  # with the headers
             if used + min(whole, _LINES_PER_FLOAT // 3) > _LINES_PER_FLOAT:
@@ -91,16 +91,6 @@ def _floats(table: Table) -> Iterator[str]:
     for page in pages:
         setup = r"\centering\footnotesize\setlength{\tabcolsep}{3pt}"
         yield "\n".join([r"\begin{table}[htbp]", setup, *page, "\\end{table}\n"])
-
-
-def _rows(lines: list[Line]) -> list[list[Line]]:
-    """The lines that belong together, and so stay on one page."""
-    rows: list[list[Line]] = []
-    for line in lines:
-        if line.stubs[0] or not rows:
-            rows.append([])
-        rows[-1].append(line)
-    return rows
 
 
 def _tabular(table: Table, columns: range, lines: list[Line]) -> str:

@@ -1,0 +1,1 @@
+"""Tables become charts, which are plain data; `drawing` alone knows matplotlib."""

@@ -1,0 +1,54 @@
+"""Charts of costs: a bar per row (SIEG's Figure 3), and time as subgraphs grow."""
+
+from dataclasses import replace
+
+from lpcli.reports.charts.contest import Contest, runs_sentences
+from lpcli.reports.charts.model import Axis, Chart, Panel, Series, Tag, listing_panel, stacked
+from lpcli.reports.table import Table
+from lpcli.reports.timing import STAGES, hardware_sentence
+
+
+def cost_chart(contests: list[Contest]) -> Chart:
+    """A panel for each arena, all of one quantity."""
+    quantity = contests[0].quantity
+    name, title = quantity.name, f"Cost of each row ({quantity.title})"
+    measured = [contest for contest in contests if contest.ranked]
+    unmeasured = [contest.title for contest in contests if contest not in measured]
+    caption = [f"Nothing is measured on {', '.join(unmeasured)}."] if unmeasured else []
+    panels = []
+    for contest in measured:
+        figures = list(contest.figures.values())
+        names, means = [f.label for f in figures], [f.mean or 0 for f in figures]
+        heights = stacked(names)[0]
+        tags = [
+            Tag(f.mean or 0, y, f.status if f.mean is None else quantity.show(f.mean))
+            for f, y in zip(figures, heights, strict=True)
+        ]
+        x = Axis(quantity.title, limits=(0, 1.15 * max(means) or 1))
+        panel = listing_panel(names, x, [Series("bars", means, heights, pen=0)], tags)
+        panels.append(replace(panel, title=contest.title))
+        used = runs_sentences((entry.row, entry.runs) for entry in contest.ranked)
+        caption.append(f"Means on {contest.title}. {' '.join(used)}")
+    runs = [run for contest in measured for entry in contest.ranked for run in entry.runs]
+    return Chart(name, title, panels, caption + hardware_sentence(run.provenance for run in runs))
+
+
+def scaling_charts(table: Table) -> list[Chart]:
+    """The chart of a table of times by subgraph size; none for any other table."""
+    panels = []
+    for stage, title in STAGES.items():
+        times: dict[str, dict[float, float]] = {}  # by transformer and size
+        for figure in table.figures:
+            kind, _, size = figure.metric.partition("@")
+            if kind == f"{stage}_seconds" and figure.mean:
+                times.setdefault(figure.label, {})[int(size)] = 1e3 * figure.mean
+        series = [
+            Series("linked points", list(by_size), list(by_size.values()), label, pen)
+            for pen, (label, by_size) in enumerate(times.items())
+        ]
+        if series:
+            x = Axis("nodes", log=True, ticks={size: f"{size:.0f}" for size in series[0].x})
+            panels.append(Panel(x, Axis("ms per subgraph", log=True), series, title=title))
+    # The second sentence is about the table's last two lines.
+    caption = [*table.caption[:1], *table.caption[2:]]
+    return [Chart("scaling", table.title, panels, caption)] if panels else []

@@ -1,0 +1,49 @@
+"""One run's test scores, reduced to curves that are small and that can be averaged over runs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lpcli.arrays import Floats, Ints
+from lpcli.experiments.evaluator import Evaluation
+
+FALSE_POSITIVE_RATES = np.linspace(0, 1, 201) ** 2  # dense where good models differ
+RECALLS = np.arange(1, 201) / 200
+BINS = 32  # 0, 1, 2-3, 4-7 and so on: a count's bin is its number of binary digits
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """The first two are None if links have their own negatives; `binned` if no degree is stored."""
+
+    true_positive_rates: Floats | None  # at FALSE_POSITIVE_RATES
+    precisions: Floats | None  # at RECALLS
+    binned: Floats | None  # [degree or common neighbours, the metric's sum or links, BINS]
+
+
+def curves_of(test: Evaluation, metric: str) -> Curves:
+    binned = None
+    if test.smaller_degrees is not None and test.common_neighbours is not None:
+        values, counts = test.per_link[metric], (test.smaller_degrees, test.common_neighbours)
+        binned = np.array([_binned(values, each[test.is_link]) for each in counts])
+    if test.own_counts is not None:
+        return Curves(None, None, binned)
+    order = np.argsort(-test.scores)
+    last_of_tie = np.flatnonzero(np.diff(test.scores[order], append=-np.inf))
+    hits = np.cumsum(test.is_link[order])[last_of_tie]  # [thresholds]
+    misses, recall = last_of_tie + 1 - hits, hits / hits[-1]
+    return Curves(
+        np.interp(FALSE_POSITIVE_RATES, np.r_[0, misses / misses[-1]], np.r_[0, recall]),
+        # The step function whose area is the average precision.
+        (hits / (hits + misses))[np.searchsorted(recall, RECALLS)],
+        binned,
+    )
+
+
+def bin_start(number: int) -> int:
+    return (1 << number) // 2
+
+
+def _binned(values: Floats, counts: Ints) -> Floats:
+    bins = np.frexp(counts)[1]
+    return np.array([np.bincount(bins, values, BINS), np.bincount(bins, minlength=BINS)])

@@ -1,0 +1,149 @@
+"""A chart as an image. Import this only to draw, because matplotlib is slow to load."""
+
+import io
+import math
+import textwrap
+import warnings
+from typing import Any, Literal
+
+from matplotlib import style, ticker
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis as DrawnAxis
+from matplotlib.figure import Figure
+
+from lpcli.reports.charts.model import Axis, Chart, Mark, Panel, Series
+
+# In inches.
+_WIDTH, _PLOT_HEIGHT, _TEXT_LINE, _AXIS_ROOM = 8.6, 3.0, 0.135, 0.6
+_CHARACTERS_PER_LINE = 125
+
+_INK, _GREY = "#1f2933", "#9aa5b1"
+# The first six, which the leaders get, stay apart under the common kinds of colour blindness.
+_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#3b3b3b"]
+_COLOURS += ["#56b4e9", "#7b3294", "#8c510a", "#8fa31e", "#b2182b"]
+_MARKERS = "os^vPXph<>"
+_MARKS: dict[Mark, dict[str, Any]] = {
+    "curve": {"marker": "", "linewidth": 1.3},
+    "linked points": {"linewidth": 1.3, "markersize": 4.5},
+    "points": {"linestyle": "", "markersize": 5.5, "zorder": 3},
+    "published": {"linestyle": "", "marker": "D", "markersize": 4.5, "markerfacecolor": "white"},
+    "guide": {"marker": "", "linewidth": 0.9, "linestyle": "--", "zorder": 1},
+    "tie": {"marker": "|", "linewidth": 3, "markersize": 3, "color": _INK, "zorder": 3},
+}
+_STYLE = {
+    "text.parse_math": False,  # a dollar sign in a name is a dollar sign
+    "svg.fonttype": "none",  # text stays text, in the page and in the PDF
+    "pdf.fonttype": 42,
+    "font.size": 8.5,
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],
+    "text.color": _INK,
+    "axes.labelcolor": _INK,
+    "axes.edgecolor": _GREY,
+    "axes.titlesize": 9.5,
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.grid": True,
+    "grid.color": "#e9edf1",
+    "xtick.color": _GREY,
+    "ytick.color": _GREY,
+    "xtick.labelcolor": _INK,
+    "ytick.labelcolor": _INK,
+    "legend.frameon": False,
+    "savefig.dpi": 200,
+}
+# Without dates, the same runs give the same bytes.
+_METADATA: dict[str, dict[str, None]] = {
+    "svg": dict.fromkeys(["Creator", "Date", "Format", "Type"]),
+    "pdf": {"CreationDate": None},
+    "png": {},
+}
+
+
+def draw(chart: Chart, kind: Literal["svg", "pdf", "png"], heading: str | None = None) -> bytes:
+    """With a `heading` the image stands alone, and so carries its caption too."""
+    image = io.BytesIO()
+    salt = {"svg.hashsalt": repr(chart.caption)}
+    with style.context(["default", _STYLE, salt]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure = _figure(chart)
+        if heading is not None:
+            title = textwrap.fill(heading, 85)
+            caption = textwrap.fill(" ".join(chart.caption), _CHARACTERS_PER_LINE + 20)
+            figure.text(0.005, 1.01, title, va="bottom", size=11, weight="bold")
+            figure.text(0.005, -0.01, caption, va="top", size=7.5, color="#52606d")
+        box = None if heading is None else "tight"
+        figure.savefig(image, format=kind, bbox_inches=box, metadata=_METADATA[kind])
+    return image.getvalue()
+
+
+def _figure(chart: Chart) -> Figure:
+    """Plots stand side by side, and lists of names one under another."""
+    heights = [_AXIS_ROOM + _TEXT_LINE * p.text_lines for p in chart.panels if p.text_lines]
+    figure = Figure(layout="constrained")
+    rows = heights or [_PLOT_HEIGHT]
+    figure.subplots(len(rows), len(chart.panels) // len(rows), height_ratios=rows)
+    legend: dict[str, Artist] = {}
+    for axes, panel in zip(figure.axes, chart.panels, strict=True):
+        legend |= _draw_panel(axes, panel)
+    height = sum(rows) + 0.25 * sum(bool(panel.title) for panel in chart.panels[: len(rows)])
+    if legend:
+        labels = [textwrap.fill(label, 55, break_on_hyphens=False) for label in legend]
+        longest = max(len(line) for label in labels for line in label.split("\n"))
+        columns = min(len(labels), max(_CHARACTERS_PER_LINE // (longest + 10), 1))
+        figure.legend(legend.values(), labels, loc="outside lower center", ncols=columns)
+        lines = 1.4 * math.ceil(len(labels) / columns) + "".join(labels).count("\n")
+        height += _TEXT_LINE * (lines + 1)
+    figure.set_size_inches(_WIDTH, height)
+    return figure
+
+
+def _draw_panel(axes: Axes, panel: Panel) -> dict[str, Artist]:
+    """Returns the legend's entries."""
+    axes.set_xscale("log" if panel.x.log else "linear")
+    axes.set_yscale("log" if panel.y.log else "linear")
+    drawn = {series: _draw_series(axes, series) for series in panel.series}
+    for tag in panel.tags:
+        offset, anchor = (-4, "right") if tag.side == "left" else (4, "left")
+        place = (tag.x, tag.y)
+        axes.annotate(
+            tag.text, place, (offset, 0), textcoords="offset points", ha=anchor, va="center"
+        )
+    axes.set_title(panel.title)
+    axes.set_xlim(panel.x.limits)
+    axes.set_ylim(panel.y.limits)
+    _label_axis(axes.xaxis, panel.x)
+    _label_axis(axes.yaxis, panel.y)
+    if panel.y.ticks == {}:
+        axes.spines["left"].set_visible(False)
+        axes.grid(False)
+    return {series.label: artist for series, artist in drawn.items() if series.label}
+
+
+def _draw_series(axes: Axes, series: Series) -> Artist:
+    pen = series.pen
+    colour = _GREY if pen is None else _COLOURS[pen % len(_COLOURS)]
+    if series.mark == "bars":
+        return axes.barh(series.y, series.x, height=1.05, color=colour).patches[0]
+    if series.x_spread is not None or series.y_spread is not None:
+        spreads = (series.y_spread, series.x_spread)
+        axes.errorbar(series.x, series.y, *spreads, fmt="none", ecolor=colour, elinewidth=0.9)
+    marker = "." if pen is None else _MARKERS[pen % len(_MARKERS)]
+    look: dict[str, Any] = {"color": colour, "marker": marker, **_MARKS[series.mark]}
+    return axes.plot(series.x, series.y, **look)[0]
+
+
+def _label_axis(drawn: DrawnAxis, axis: Axis) -> None:
+    drawn.set_label_text(axis.label)
+    drawn.set_minor_locator(ticker.NullLocator())
+    if axis.ticks is not None:
+        drawn.set_ticks(list(axis.ticks), list(axis.ticks.values()))
+        return
+    low, high = drawn.get_view_interval()
+    if axis.log and high > 4 * low:
+        drawn.set_major_locator(ticker.LogLocator(subs=[1] if high > 300 * low else [1, 2, 5]))
+    else:
+        drawn.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
+    drawn.set_major_formatter(ticker.StrMethodFormatter("{x:z,.10g}"))

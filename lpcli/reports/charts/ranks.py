@@ -1,0 +1,89 @@
+"""The critical-difference diagram. Across datasets only ranks are averaged, never scores."""
+
+import math
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from lpcli.reports.charts.contest import Contest
+from lpcli.reports.charts.model import Axis, Chart, Panel, Series, Tag, stacked, wrapped
+from lpcli.reports.friedman import Ranking, alike_groups, rank_models
+
+FEWEST_ROWS = FEWEST_DATASETS = 3
+_FEW_DATASETS = 10  # up to here, Demšar advises against trusting the chi-squared limit
+
+
+def rank_chart(contests: list[Contest], alpha: float) -> Chart:
+    name, title = "critical-difference", "Mean ranks across datasets"
+    means = {c: {entry.row: s.mean for entry, s in c.ranked.items()} for c in contests}
+    # Two protocols of one graph are not two samples, so only the fuller column counts.
+    fullest: dict[str, Contest] = {}
+    for contest in sorted(contests, key=lambda contest: -len(means[contest])):
+        fullest.setdefault(contest.entries[0].arena.dataset, contest)
+    rows, columns = _largest_block({c: means[c] for c in contests if c in fullest.values()})
+    if not rows:
+        reason = (
+            f"Too little for a critical-difference diagram, which needs {FEWEST_ROWS} rows that "
+            f"all have scores on the same {FEWEST_DATASETS} datasets."
+        )
+        return Chart(name, title, [], [reason])
+
+    ranking = rank_models(np.array([[means[c][row] for row in rows] for c in columns]), alpha)
+    counts = sorted({len(e.runs) for c in columns for e in c.entries if e.row in rows})
+    runs = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else str(counts[0])
+    caption = [
+        f"The {len(rows)} rows that have all of "
+        f"{', '.join(f'{c.title} ({c.quantity.title})' for c in columns)}, ranked on each by "
+        f"their mean test score. Runs per cell: {runs}.",
+        f"Friedman's test: χ² = {ranking.statistic:.2f}, p = {ranking.p:.2g}"
+        + (", only roughly with so few datasets." if len(columns) <= _FEW_DATASETS else "."),
+        f"A bar joins rows that Nemenyi's test cannot tell apart at p < {alpha:g}: they are "
+        f"closer than the critical difference of {ranking.critical_difference:.2f} (Demšar 2006)."
+        if ranking.p < alpha
+        else f"That shows no difference at p < {alpha:g}, so one bar joins all the rows.",
+    ]
+    if incomplete := len({row for each in means.values() for row in each}) - len(rows):
+        caption.append(f"Rows left out for lack of a column: {incomplete}.")
+    if unused := [contest.title for contest in contests if contest not in columns]:
+        caption.append(f"Left out, as incomplete or as a repeated dataset: {', '.join(unused)}.")
+    return Chart(name, title, [_diagram(rows, ranking, alpha)], caption)
+
+
+def _largest_block(means: dict[Contest, dict[str, float]]) -> tuple[list[str], list[Contest]]:
+    """Of the columns that a row has or two rows share, the set with the most complete cells.
+
+    The choice looks at which cells exist, and never at their scores.
+    """
+    rows = sorted({row for column in means.values() for row in column})
+    held = {row: [contest for contest in means if row in means[contest]] for row in rows}
+    shared = dict.fromkeys(
+        tuple(contest for contest in held[one] if other in means[contest])
+        for one, other in combinations_with_replacement(rows, 2)
+    )
+    blocks = [
+        (complete, list(columns))
+        for columns in shared
+        for complete in [[row for row in rows if all(row in means[c] for c in columns)]]
+        if len(complete) >= FEWEST_ROWS and len(columns) >= FEWEST_DATASETS
+    ]
+    return max(blocks, key=lambda block: len(block[0]) * len(block[1]), default=([], []))
+
+
+def _diagram(rows: list[str], ranking: Ranking, alpha: float) -> Panel:
+    """Heights are text lines above the axis: the bars first, then the names on either side."""
+    groups, last = alike_groups(ranking, alpha), len(rows)
+    series = [Series("tie", span, [0.6 * (n + 1)] * 2) for n, span in enumerate(groups)]
+    ordered = sorted(zip(map(float, ranking.mean_ranks), rows, strict=True))
+    half, base = math.ceil(last / 2), 0.6 * (len(groups) + 1)
+    tags, top = [], base
+    for edge, outermost_first in ((1, ordered[:half]), (last, ordered[half:][::-1])):
+        names = [f"{row} ({rank:.2f})" for rank, row in outermost_first]
+        middles, height = stacked(names)
+        top = max(top, base + height)
+        for (rank, _), name, middle in zip(outermost_first, names, middles, strict=True):
+            y = base + middle
+            series.append(Series("curve", [rank, rank, edge], [0, y, y], pen=0))
+            tags.append(Tag(edge, y, wrapped(name), "left" if edge == 1 else "right"))
+    ticks = {float(rank): str(rank) for rank in range(1, last + 1, math.ceil(last / 12))}
+    x = Axis("mean rank; 1 is the best", ticks=ticks, limits=(0.98, last + 0.02))
+    return Panel(x, Axis(ticks={}, limits=(0, top)), series, tags, text_lines=top)

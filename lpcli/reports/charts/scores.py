@@ -1,0 +1,74 @@
+"""Charts of a column's means: beside the published figures, and against the training time."""
+
+from lpcli.reports.charts.contest import LEADING_ROWS, Contest, runs_sentences
+from lpcli.reports.charts.model import Axis, Chart, Mark, Panel, Series, listing_panel, stacked
+from lpcli.reports.entries import Entry
+from lpcli.reports.quantities import QUANTITIES
+from lpcli.reports.timing import hardware_sentence
+
+
+def scores_chart(contest: Contest) -> Chart:
+    ranked, figures = contest.ranked, contest.figures
+    names = [entry.row for entry in ranked]
+    heights = dict(zip(ranked, stacked(names)[0], strict=True))
+    measured = {entry: (summary.mean, summary.std) for entry, summary in ranked.items()}
+    claimed = {
+        entry: (mean, figures[entry.row].published_std)
+        for entry in ranked
+        if (mean := figures[entry.row].published) is not None
+    }
+    published = {entry: claim for entry, claim in claimed.items() if not entry.not_comparable}
+
+    def dots(
+        mark: Mark, label: str, pen: int, values: dict[Entry, tuple[float, float | None]], by: float
+    ) -> Series:
+        means = [100 * mean for mean, _ in values.values()]
+        spreads = [100 * (std or 0) for _, std in values.values()]
+        return Series(mark, means, [heights[entry] + by for entry in values], label, pen, spreads)
+
+    apart = 0.22 if published else 0  # so that neither deviation hides the other
+    series = [dots("points", "measured", 0, measured, -apart)]
+    if published:
+        series.append(dots("published", "published", 1, published, apart))
+    caption = ["Mean ± deviation.", *runs_sentences((entry.row, entry.runs) for entry in ranked)]
+    if left_out := [entry.row for entry in claimed if entry not in published]:
+        caption.append(f"Published under another protocol, so not drawn: {', '.join(left_out)}.")
+    title = "Published against measured" if published else "Measured scores"
+    panel = listing_panel(names, Axis(contest.axis_label), series, [])
+    return Chart(f"{contest.quantity.name}-scores", title, [panel], caption)
+
+
+def time_chart(contest: Contest) -> Chart:
+    name, title, ranked = f"{contest.quantity.name}-time", "Accuracy against time", contest.ranked
+    seconds = {e: s.mean for e in ranked if (s := e.summary(QUANTITIES["time"])) and s.mean > 0}
+    if not seconds:
+        return Chart(name, title, [], ["No run has a training time."])
+
+    def dots(entries: list[Entry], label: str, pen: int | None, mark: Mark = "points") -> Series:
+        means = [100 * ranked[entry].mean for entry in entries]
+        spreads = None if pen is None else [100 * (ranked[entry].std or 0) for entry in entries]
+        return Series(mark, [seconds[e] for e in entries], means, label, pen, y_spread=spreads)
+
+    front = pareto_front({entry: (time, ranked[entry].mean) for entry, time in seconds.items()})
+    named = [entry for entry in seconds if entry in front or entry in contest.leaders]
+    others = [entry for entry in seconds if entry not in named]
+    series = [dots([entry], entry.row, contest.pen(entry)) for entry in named]
+    caption = ["Mean ± deviation. The line joins the rows that no faster row equals."]
+    if others:
+        series.append(dots(others, "other rows", None))
+        caption.append(f"Only those and the {LEADING_ROWS} best of {len(ranked)} rows are named.")
+    if untimed := [entry.row for entry in ranked if entry not in seconds]:
+        caption.append(f"Without a training time: {', '.join(untimed)}.")
+    caption += runs_sentences((entry.row, entry.runs) for entry in seconds)
+    caption += hardware_sentence(run.provenance for entry in seconds for run in entry.runs)
+    x, y = Axis("training time, s", log=True), Axis(contest.axis_label)
+    return Chart(name, title, [Panel(x, y, [dots(front, "", None, "guide"), *series])], caption)
+
+
+def pareto_front(points: dict[Entry, tuple[float, float]]) -> list[Entry]:
+    """From (seconds, score) pairs, the entries that beat all faster ones, the fastest first."""
+    front: list[Entry] = []
+    for entry in sorted(points, key=lambda entry: (points[entry][0], -points[entry][1])):
+        if not front or points[entry][1] > points[front[-1]][1]:
+            front.append(entry)
+    return front

@@ -1,0 +1,44 @@
+"""Tables, their charts and their runs as one page that needs no other file and no network."""
+
+import re
+
+from lpcli import __version__
+from lpcli.experiments.store import Store
+from lpcli.experiments.suite import spell_settings
+from lpcli.reports.charts.gallery import gallery_of
+from lpcli.reports.charts.model import Chart
+from lpcli.reports.table import Cell, Table, grouped_lines
+
+
+def to_html(tables: list[Table], store: Store) -> str:
+    from jinja2 import Environment, PackageLoader, StrictUndefined  # no other command needs it
+
+    templates = Environment(
+        loader=PackageLoader(__package__, "page"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "svg": _inline_svg,
+        "sort_key": _sort_key,
+        "grouped_lines": grouped_lines,
+        "spell_settings": spell_settings,
+    }
+    galleries = [gallery_of(table, store) for table in tables]
+    return templates.get_template("page.html").render(galleries=galleries, version=__version__)
+
+
+def _inline_svg(chart: Chart) -> str:
+    from lpcli.reports.charts.drawing import draw
+
+    image = draw(chart, "svg").decode()
+    # Every image numbers its groups alike, and nothing refers to them.
+    return re.sub(r'<g id="\w+"', "<g", image[image.index("<svg") :])
+
+
+def _sort_key(cell: Cell) -> str:
+    """The number with which a cell starts, if it does."""
+    number = re.match(r"[+-]?\d[\d,]*(\.\d+)?", cell.text)
+    return number[0].replace(",", "") if number else ""

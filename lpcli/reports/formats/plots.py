@@ -1,0 +1,42 @@
+"""The charts of tables as PDF and PNG files."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from lpcli.experiments.records import slug
+from lpcli.experiments.store import Store
+from lpcli.files import whole_file
+from lpcli.reports.charts.gallery import Gallery, gallery_of
+from lpcli.reports.charts.model import Chart
+from lpcli.reports.table import Table
+
+
+def save_plots(tables: list[Table], store: Store, folder: Path) -> list[Path]:
+    """Each file carries its own title and caption. Returns the files written."""
+    from lpcli.reports.charts.drawing import draw
+
+    folder.mkdir(parents=True, exist_ok=True)
+    written: list[Path] = []
+    for table in tables:
+        for arena, chart in _charts(gallery_of(table, store)):
+            if not chart.panels:
+                continue
+            name = "-".join(filter(None, map(slug, [table.name, arena, chart.name])))
+            heading = ": ".join(dict.fromkeys(filter(None, [table.title, arena, chart.title])))
+            for kind in ("pdf", "png"):
+                # Different titles can have one slug.
+                paths = (folder / f"{name}{f'-{n}' * (n > 1)}.{kind}" for n in count(1))
+                written.append(next(path for path in paths if path not in written))
+                with whole_file(written[-1]) as draft:
+                    draft.write_bytes(draw(chart, kind, heading))
+    return written
+
+
+def _charts(gallery: Gallery) -> Iterator[tuple[str, Chart]]:
+    yield from (("", chart) for chart in gallery.overall)
+    for arena in gallery.arenas:
+        protocol = f"Protocol: {arena.contest.entries[0].arena.protocol.describe()}."
+        for chart in arena.charts:
+            yield arena.contest.title, replace(chart, caption=[*chart.caption, protocol])
