@@ -75,8 +75,10 @@ def results_table(name: str, title: str, entries: list[Entry], view: View, store
         caption.append(f"Δ: the difference from {view.baseline}, paired by split and seed.")
     figures = [figure for column in columns for figure in column.figures.values()]
     stubs = ["Model", ""] if compared else ["Model"]
-    headers, by_title = [c.header for c in columns], {titles[a]: arenas[a] for a in arenas}
-    return Table(name, title, stubs, headers, lines, caption, figures, by_title, view.alpha)
+    headers, rows = [c.header for c in columns], {titles[a]: arenas[a] for a in arenas}
+    return Table(
+        name, title, stubs, headers, lines, caption, figures, rows, view.alpha, view.source
+    )
 
 
 def _column(

@@ -64,9 +64,10 @@ class Table:
     lines: list[Line]
     caption: list[str] = field(default_factory=list)  # sentences
     figures: list[Figure] = field(default_factory=list)
-    # For the charts: the runs behind the figures, by their arena's title, and the tests' level.
-    entries: dict[str, list[Entry]] = field(default_factory=dict)
+    # What only the charts need.
+    entries: dict[str, list[Entry]] = field(default_factory=dict)  # by their arena's title
     alpha: float = 0.05
+    source: str = ""  # of the published figures
 
     def stub_widths(self, most: float, measure: Measure = cell_len) -> list[float]:
         columns = zip(self.stub_headers, *(line.stubs for line in self.lines), strict=True)

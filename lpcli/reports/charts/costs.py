@@ -1,5 +1,6 @@
 """Charts of costs: a bar per row (SIEG's Figure 3), and time as subgraphs grow."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from lpcli.reports.charts.contest import Contest, runs_sentences
@@ -7,15 +8,16 @@ from lpcli.reports.charts.model import Axis, Chart, Panel, Series, Tag, listing_
 from lpcli.reports.table import Table
 from lpcli.reports.timing import STAGES, hardware_sentence
 
+_TITLES = {"time": "Training time", "epoch_time": "Time per epoch", "memory": "Peak memory"}
 
-def cost_chart(contests: list[Contest]) -> Chart:
+
+def cost_chart(contests: Sequence[Contest]) -> Chart:
     """A panel for each arena, all of one quantity."""
     quantity = contests[0].quantity
-    name, title = quantity.name, f"Cost of each row ({quantity.title})"
+    name, title = quantity.name, _TITLES.get(quantity.name, quantity.title.capitalize())
     measured = [contest for contest in contests if contest.ranked]
     unmeasured = [contest.title for contest in contests if contest not in measured]
-    caption = [f"Nothing is measured on {', '.join(unmeasured)}."] if unmeasured else []
-    panels = []
+    panels, caption = [], []
     for contest in measured:
         figures = list(contest.figures.values())
         names, means = [f.label for f in figures], [f.mean or 0 for f in figures]
@@ -28,7 +30,9 @@ def cost_chart(contests: list[Contest]) -> Chart:
         panel = listing_panel(names, x, [Series("bars", means, heights, pen=0)], tags)
         panels.append(replace(panel, title=contest.title))
         used = runs_sentences((entry.row, entry.runs) for entry in contest.ranked)
-        caption.append(f"Means on {contest.title}. {' '.join(used)}")
+        caption.append(f"{contest.title}, means. {' '.join(used)}")
+    if unmeasured:
+        caption.append(f"Nothing is measured on {', '.join(unmeasured)}.")
     runs = [run for contest in measured for entry in contest.ranked for run in entry.runs]
     return Chart(name, title, panels, caption + hardware_sentence(run.provenance for run in runs))
 

@@ -1,6 +1,7 @@
 """A chart as an image. Import this only to draw, because matplotlib is slow to load."""
 
 import io
+import logging
 import math
 import textwrap
 import warnings
@@ -13,6 +14,8 @@ from matplotlib.axis import Axis as DrawnAxis
 from matplotlib.figure import Figure
 
 from lpcli.reports.charts.model import Axis, Chart, Mark, Panel, Series
+
+log = logging.getLogger(__name__)
 
 # In inches.
 _WIDTH, _PLOT_HEIGHT, _TEXT_LINE, _AXIS_ROOM = 8.6, 3.0, 0.135, 0.6
@@ -35,6 +38,7 @@ _STYLE = {
     "text.parse_math": False,  # a dollar sign in a name is a dollar sign
     "svg.fonttype": "none",  # text stays text, in the page and in the PDF
     "pdf.fonttype": 42,
+    "svg.hashsalt": "lpcli",  # ids then follow from the shapes, so images on one page cannot clash
     "font.size": 8.5,
     "font.sans-serif": ["DejaVu Sans", "Verdana"],
     "text.color": _INK,
@@ -47,6 +51,7 @@ _STYLE = {
     "axes.axisbelow": True,
     "axes.grid": True,
     "grid.color": "#e9edf1",
+    "xtick.labelsize": 7.5,
     "xtick.color": _GREY,
     "ytick.color": _GREY,
     "xtick.labelcolor": _INK,
@@ -65,17 +70,19 @@ _METADATA: dict[str, dict[str, None]] = {
 def draw(chart: Chart, kind: Literal["svg", "pdf", "png"], heading: str | None = None) -> bytes:
     """With a `heading` the image stands alone, and so carries its caption too."""
     image = io.BytesIO()
-    salt = {"svg.hashsalt": repr(chart.caption)}
-    with style.context(["default", _STYLE, salt]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+    with style.context(["default", _STYLE]), warnings.catch_warnings(record=True) as met:
+        warnings.simplefilter("always", UserWarning)
         figure = _figure(chart)
         if heading is not None:
             title = textwrap.fill(heading, 85)
-            caption = textwrap.fill(" ".join(chart.caption), _CHARACTERS_PER_LINE + 20)
+            caption = textwrap.fill(" ".join(chart.caption), _CHARACTERS_PER_LINE + 30)
             figure.text(0.005, 1.01, title, va="bottom", size=11, weight="bold")
             figure.text(0.005, -0.01, caption, va="top", size=7.5, color="#52606d")
         box = None if heading is None else "tight"
         figure.savefig(image, format=kind, bbox_inches=box, metadata=_METADATA[kind])
+    if kind == "png":  # such as a letter that the font lacks; the PDF would only repeat them
+        for message in dict.fromkeys(str(warning.message) for warning in met):
+            log.warning("%s: %s", heading, message)
     return image.getvalue()
 
 
@@ -92,10 +99,11 @@ def _figure(chart: Chart) -> Figure:
     if legend:
         labels = [textwrap.fill(label, 55, break_on_hyphens=False) for label in legend]
         longest = max(len(line) for label in labels for line in label.split("\n"))
-        columns = min(len(labels), max(_CHARACTERS_PER_LINE // (longest + 10), 1))
-        figure.legend(legend.values(), labels, loc="outside lower center", ncols=columns)
-        lines = 1.4 * math.ceil(len(labels) / columns) + "".join(labels).count("\n")
-        height += _TEXT_LINE * (lines + 1)
+        depth = math.ceil(len(labels) / (_CHARACTERS_PER_LINE // (longest + 10)))
+        columns = math.ceil(len(labels) / depth)
+        key = figure.legend(legend.values(), labels, loc="outside lower center", ncols=columns)
+        key.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)  # or it sinks into the caption
+        height += _TEXT_LINE * (1.4 * depth + "".join(labels).count("\n") + 1)
     figure.set_size_inches(_WIDTH, height)
     return figure
 
@@ -116,8 +124,11 @@ def _draw_panel(axes: Axes, panel: Panel) -> dict[str, Artist]:
     axes.set_ylim(panel.y.limits)
     _label_axis(axes.xaxis, panel.x)
     _label_axis(axes.yaxis, panel.y)
-    if panel.y.ticks == {}:
-        axes.spines["left"].set_visible(False)
+    if panel.y.ticks == {} and panel.text_lines:  # a diagram that hangs from its axis
+        axes.spines[["left", "bottom"]].set_visible(False)
+        axes.spines["top"].set_visible(True)
+        axes.xaxis.tick_top()
+        axes.xaxis.set_label_position("top")
         axes.grid(False)
     return {series.label: artist for series, artist in drawn.items() if series.label}
 
@@ -145,5 +156,5 @@ def _label_axis(drawn: DrawnAxis, axis: Axis) -> None:
     if axis.log and high > 4 * low:
         drawn.set_major_locator(ticker.LogLocator(subs=[1] if high > 300 * low else [1, 2, 5]))
     else:
-        drawn.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
+        drawn.set_major_locator(ticker.MaxNLocator(8, steps=[1, 2, 5, 10]))
     drawn.set_major_formatter(ticker.StrMethodFormatter("{x:z,.10g}"))

@@ -15,7 +15,7 @@ from lpcli.reports.table import Table
 
 @dataclass(frozen=True)
 class ArenaCharts:
-    contest: Contest  # the arena's first column that has a number, if any has
+    contest: Contest  # the arena's first metric that has a number, or else its first column
     charts: list[Chart]
 
 
@@ -27,22 +27,25 @@ class Gallery:
 
 
 def gallery_of(table: Table, store: Store) -> Gallery:
-    arenas, costs = [], dict[str, list[Contest]]()
-    for title in table.entries:
-        contests = contests_of(table, title)
-        for contest in contests:
-            if not contest.quantity.is_metric:
-                costs.setdefault(contest.quantity.name, []).append(contest)
-        leading = next((contest for contest in contests if contest.ranked), contests[0])
-        scored = [each for each in contests if each.quantity.is_metric and each.ranked]
-        charts = [chart(each) for each in scored for chart in (scores_chart, time_chart)]
-        if scored:
-            charts += [learning_chart(leading, store), *pair_charts(leading, store)]
-        arenas.append(ArenaCharts(leading, charts))
-    ranked = [arena.contest for arena in arenas if arena.charts]
-    overall = [
-        *([rank_chart(ranked, table.alpha)] if ranked else []),
-        *map(cost_chart, costs.values()),
-        *scaling_charts(table),
+    columns = [contests_of(table, title) for title in table.entries]  # by arena
+    if any(contest.quantity.is_metric for contests in columns for contest in contests):
+        arenas = [_scored_arena(contests, table.source, store) for contests in columns]
+        ranked = [arena.contest for arena in arenas if arena.charts]
+        return Gallery(table, [rank_chart(ranked, table.alpha)] if ranked else [], arenas)
+    bars = [cost_chart(contests) for contests in zip(*columns, strict=True)]
+    arenas = [ArenaCharts(contests[0], []) for contests in columns]
+    return Gallery(table, [*bars, *scaling_charts(table)], arenas)
+
+
+def _scored_arena(contests: list[Contest], source: str, store: Store) -> ArenaCharts:
+    scored = [each for each in contests if each.quantity.is_metric and each.ranked]
+    if not scored:
+        return ArenaCharts(contests[0], [])
+    charts = [
+        *(scores_chart(contest, source) for contest in scored),
+        *map(time_chart, scored),
+        learning_chart(scored[0], store),
+        *pair_charts(scored[0], store),
+        *(cost_chart([each]) for each in contests if not each.quantity.is_metric),
     ]
-    return Gallery(table, overall, arenas)
+    return ArenaCharts(scored[0], charts)

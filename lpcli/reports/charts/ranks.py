@@ -42,8 +42,8 @@ def rank_chart(contests: list[Contest], alpha: float) -> Chart:
         if ranking.p < alpha
         else f"That shows no difference at p < {alpha:g}, so one bar joins all the rows.",
     ]
-    if incomplete := len({row for each in means.values() for row in each}) - len(rows):
-        caption.append(f"Rows left out for lack of a column: {incomplete}.")
+    if incomplete := sorted({row for each in means.values() for row in each} - set(rows)):
+        caption.append(f"Left out for lack of one of those columns: {', '.join(incomplete)}.")
     if unused := [contest.title for contest in contests if contest not in columns]:
         caption.append(f"Left out, as incomplete or as a repeated dataset: {', '.join(unused)}.")
     return Chart(name, title, [_diagram(rows, ranking, alpha)], caption)
@@ -70,20 +70,20 @@ def _largest_block(means: dict[Contest, dict[str, float]]) -> tuple[list[str], l
 
 
 def _diagram(rows: list[str], ranking: Ranking, alpha: float) -> Panel:
-    """Heights are text lines above the axis: the bars first, then the names on either side."""
+    """Heights are text lines below the axis: the bars first, then the names on either side."""
     groups, last = alike_groups(ranking, alpha), len(rows)
     series = [Series("tie", span, [0.6 * (n + 1)] * 2) for n, span in enumerate(groups)]
     ordered = sorted(zip(map(float, ranking.mean_ranks), rows, strict=True))
     half, base = math.ceil(last / 2), 0.6 * (len(groups) + 1)
-    tags, top = [], base
+    tags, depth = [], base
     for edge, outermost_first in ((1, ordered[:half]), (last, ordered[half:][::-1])):
         names = [f"{row} ({rank:.2f})" for rank, row in outermost_first]
         middles, height = stacked(names)
-        top = max(top, base + height)
+        depth = max(depth, base + height)
         for (rank, _), name, middle in zip(outermost_first, names, middles, strict=True):
             y = base + middle
-            series.append(Series("curve", [rank, rank, edge], [0, y, y], pen=0))
+            series.append(Series("curve", [rank, rank, edge], [0, y, y]))
             tags.append(Tag(edge, y, wrapped(name), "left" if edge == 1 else "right"))
     ticks = {float(rank): str(rank) for rank in range(1, last + 1, math.ceil(last / 12))}
     x = Axis("mean rank; 1 is the best", ticks=ticks, limits=(0.98, last + 0.02))
-    return Panel(x, Axis(ticks={}, limits=(0, top)), series, tags, text_lines=top)
+    return Panel(x, Axis(ticks={}, limits=(depth, 0)), series, tags, text_lines=depth)

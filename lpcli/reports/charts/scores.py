@@ -6,8 +6,10 @@ from lpcli.reports.entries import Entry
 from lpcli.reports.quantities import QUANTITIES
 from lpcli.reports.timing import hardware_sentence
 
+_QUICKEST = 0.1  # seconds; below, a time is noise, and would stretch the axis over decades
 
-def scores_chart(contest: Contest) -> Chart:
+
+def scores_chart(contest: Contest, source: str) -> Chart:
     ranked, figures = contest.ranked, contest.figures
     names = [entry.row for entry in ranked]
     heights = dict(zip(ranked, stacked(names)[0], strict=True))
@@ -28,9 +30,10 @@ def scores_chart(contest: Contest) -> Chart:
 
     apart = 0.22 if published else 0  # so that neither deviation hides the other
     series = [dots("points", "measured", 0, measured, -apart)]
+    caption = ["Mean ± deviation.", *runs_sentences((entry.row, entry.runs) for entry in ranked)]
     if published:
         series.append(dots("published", "published", 1, published, apart))
-    caption = ["Mean ± deviation.", *runs_sentences((entry.row, entry.runs) for entry in ranked)]
+        caption.append(f"Published: {source.rstrip('.')}.")
     if left_out := [entry.row for entry in claimed if entry not in published]:
         caption.append(f"Published under another protocol, so not drawn: {', '.join(left_out)}.")
     title = "Published against measured" if published else "Measured scores"
@@ -40,7 +43,7 @@ def scores_chart(contest: Contest) -> Chart:
 
 def time_chart(contest: Contest) -> Chart:
     name, title, ranked = f"{contest.quantity.name}-time", "Accuracy against time", contest.ranked
-    seconds = {e: s.mean for e in ranked if (s := e.summary(QUANTITIES["time"])) and s.mean > 0}
+    seconds = {e: max(s.mean, _QUICKEST) for e in ranked if (s := e.summary(QUANTITIES["time"]))}
     if not seconds:
         return Chart(name, title, [], ["No run has a training time."])
 
@@ -57,6 +60,8 @@ def time_chart(contest: Contest) -> Chart:
     if others:
         series.append(dots(others, "other rows", None))
         caption.append(f"Only those and the {LEADING_ROWS} best of {len(ranked)} rows are named.")
+    if _QUICKEST in seconds.values():
+        caption.append(f"Shorter times are drawn at {_QUICKEST} s; scoring is not counted.")
     if untimed := [entry.row for entry in ranked if entry not in seconds]:
         caption.append(f"Without a training time: {', '.join(untimed)}.")
     caption += runs_sentences((entry.row, entry.runs) for entry in seconds)

@@ -1,5 +1,6 @@
 """The charts of tables as PDF and PNG files."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
@@ -12,6 +13,8 @@ from lpcli.reports.charts.gallery import Gallery, gallery_of
 from lpcli.reports.charts.model import Chart
 from lpcli.reports.table import Table
 
+log = logging.getLogger(__name__)
+
 
 def save_plots(tables: list[Table], store: Store, folder: Path) -> list[Path]:
     """Each file carries its own title and caption. Returns the files written."""
@@ -21,10 +24,11 @@ def save_plots(tables: list[Table], store: Store, folder: Path) -> list[Path]:
     written: list[Path] = []
     for table in tables:
         for arena, chart in _charts(gallery_of(table, store)):
-            if not chart.panels:
-                continue
             name = "-".join(filter(None, map(slug, [table.name, arena, chart.name])))
             heading = ": ".join(dict.fromkeys(filter(None, [table.title, arena, chart.title])))
+            if not chart.panels:
+                log.info("%s. %s", heading, " ".join(chart.caption))
+                continue
             for kind in ("pdf", "png"):
                 # Different titles can have one slug.
                 paths = (folder / f"{name}{f'-{n}' * (n > 1)}.{kind}" for n in count(1))

@@ -7,7 +7,8 @@ function sorted(bodies, column, direction) {
   const sign = direction === "ascending" ? 1 : -1;
   const cell = (body) => body.rows[0].cells[column];
   if (column === 0) {
-    return [...bodies].sort((a, b) => sign * collator.compare(cell(a).textContent, cell(b).textContent));
+    const name = (body) => cell(body).querySelector("b").textContent;
+    return [...bodies].sort((a, b) => sign * collator.compare(name(a), name(b)));
   }
   const numbered = bodies.filter((body) => cell(body).dataset.key);
   numbered.sort((a, b) => sign * (cell(a).dataset.key - cell(b).dataset.key));
