@@ -135,6 +135,9 @@ def test_the_page_shows_names_as_text_and_keeps_a_row_together(lpcli, store, vis
     for chart in ("auc-scores", "auc-time", "roc-pr", "auc-by-degree"):
         assert set(AWKWARD) <= set(first.locator(f"[data-chart={chart}] text").all_text_contents())
     assert "_a" in first.locator("[data-chart=learning] text").all_text_contents()
+    curves = first.locator("[data-chart=roc-pr]")
+    axis, legend = (curves.get_by_text(t, exact=True).bounding_box() for t in ("recall, %", "_a"))
+    assert legend["y"] > axis["y"] + axis["height"]
     assert page.locator("[data-chart=critical-difference] svg").is_visible()
 
     first.locator(".runs summary").first.click()
@@ -278,6 +281,7 @@ def test_plot_files_have_safe_names_and_need_no_torch(store):
     text = subprocess.check_output(
         ["pdftotext", "out/plots/suite-script-x-mrr-time.pdf", "-"], text=True
     )
+    text = " ".join(text.split())
     assert [name for name in [*AWKWARD, DATASET, "3 runs on splits 0–2"] if name not in text] == []
 
 

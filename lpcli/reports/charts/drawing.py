@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis as DrawnAxis
 from matplotlib.figure import Figure
 
-from lpcli.reports.charts.model import Axis, Chart, Mark, Panel, Series
+from lpcli.reports.charts.model import Axis, Chart, Mark, Panel, Series, wrapped
 
 log = logging.getLogger(__name__)
 
@@ -89,23 +89,33 @@ def draw(chart: Chart, kind: Literal["svg", "pdf", "png"], heading: str | None =
 def _figure(chart: Chart) -> Figure:
     """Plots stand side by side, and lists of names one under another."""
     heights = [_AXIS_ROOM + _TEXT_LINE * p.text_lines for p in chart.panels if p.text_lines]
-    figure = Figure(layout="constrained")
+    figure = Figure()
     rows = heights or [_PLOT_HEIGHT]
     figure.subplots(len(rows), len(chart.panels) // len(rows), height_ratios=rows)
     legend: dict[str, Artist] = {}
     for axes, panel in zip(figure.axes, chart.panels, strict=True):
         legend |= _draw_panel(axes, panel)
     height = sum(rows) + 0.25 * sum(bool(panel.title) for panel in chart.panels[: len(rows)])
-    if legend:
-        labels = [textwrap.fill(label, 55, break_on_hyphens=False) for label in legend]
-        longest = max(len(line) for label in labels for line in label.split("\n"))
-        depth = math.ceil(len(labels) / (_CHARACTERS_PER_LINE // (longest + 10)))
-        columns = math.ceil(len(labels) / depth)
-        key = figure.legend(legend.values(), labels, loc="outside lower center", ncols=columns)
-        key.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)  # or it sinks into the caption
-        height += _TEXT_LINE * (1.4 * depth + "".join(labels).count("\n") + 1)
-    figure.set_size_inches(_WIDTH, height)
+    below = _draw_legend(figure, legend) if legend else 0
+    figure.set_size_inches(_WIDTH, height + below)
+    share = below / (height + below)
+    figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
     return figure
+
+
+def _draw_legend(figure: Figure, legend: dict[str, Artist]) -> float:
+    """Returns the inches that it takes at the foot of the figure."""
+    labels = [wrapped(label) for label in legend]
+    longest = max(len(line) for label in labels for line in label.split("\n"))
+    depth = math.ceil(len(labels) / (_CHARACTERS_PER_LINE // (longest + 10)))
+    drawn = figure.legend(
+        legend.values(),
+        labels,
+        ncols=math.ceil(len(labels) / depth),
+        loc="lower center",
+        bbox_to_anchor=(0.5, 0),  # unanchored, it sinks into a caption below the figure
+    )
+    return float(drawn.get_window_extent().height / figure.dpi) + _TEXT_LINE
 
 
 def _draw_panel(axes: Axes, panel: Panel) -> dict[str, Artist]:
@@ -124,7 +134,7 @@ def _draw_panel(axes: Axes, panel: Panel) -> dict[str, Artist]:
     axes.set_ylim(panel.y.limits)
     _label_axis(axes.xaxis, panel.x)
     _label_axis(axes.yaxis, panel.y)
-    if panel.y.ticks == {} and panel.text_lines:  # a diagram that hangs from its axis
+    if panel.y.ticks == {}:  # a diagram that hangs from its axis
         axes.spines[["left", "bottom"]].set_visible(False)
         axes.spines["top"].set_visible(True)
         axes.xaxis.tick_top()

@@ -121,6 +121,7 @@ def _kinds_chart(contest: Contest, samples: list[_Sample], remarks: list[str]) -
         _binned_panel(contest, label, {entry: total[kind] for entry, total in totals.items()})
         for kind, label in enumerate(["smaller degree of the two ends", "common neighbours"])
     ]
+    panels = [panel for panel in panels if panel.x.ticks]
     caption = [
         "Test links, grouped by their counts in the input graph and ranked against the same "
         "negatives as in the table. A tick is the lowest count of its group, over that group's "
@@ -139,7 +140,11 @@ def _binned_panel(contest: Contest, label: str, totals: dict[Entry, Floats]) -> 
         series.append(Series("linked points", bins, means, entry.row, contest.pen(entry)))
     pooled = np.sum([links for _, links in totals.values()], axis=0)
     ticks = {
-        float(number): f"{bin_start(number)}\n{pooled[number] / pooled.sum():.0%}"
+        float(number): f"{_short(bin_start(number))}\n{pooled[number] / pooled.sum():.0%}"
         for number in sorted({int(number) for each in series for number in each.x})
     }
     return Panel(Axis(label, ticks=ticks), Axis(contest.axis_label), series)
+
+
+def _short(power_of_two: int) -> str:
+    return f"{power_of_two // 1024}K" if power_of_two >= 1024 else str(power_of_two)
