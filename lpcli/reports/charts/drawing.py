@@ -122,6 +122,8 @@ def _draw_panel(axes: Axes, panel: Panel) -> dict[str, Artist]:
     """Returns the legend's entries."""
     axes.set_xscale("log" if panel.x.log else "linear")
     axes.set_yscale("log" if panel.y.log else "linear")
+    axes.set_xlim(panel.x.limits, auto=panel.x.limits is None)
+    axes.set_ylim(panel.y.limits, auto=panel.y.limits is None)
     drawn = {series: _draw_series(axes, series) for series in panel.series}
     for tag in panel.tags:
         offset, anchor = (-4, "right") if tag.side == "left" else (4, "left")
@@ -130,8 +132,6 @@ def _draw_panel(axes: Axes, panel: Panel) -> dict[str, Artist]:
             tag.text, place, (offset, 0), textcoords="offset points", ha=anchor, va="center"
         )
     axes.set_title(panel.title)
-    axes.set_xlim(panel.x.limits)
-    axes.set_ylim(panel.y.limits)
     _label_axis(axes.xaxis, panel.x)
     _label_axis(axes.yaxis, panel.y)
     if panel.y.ticks == {}:  # a diagram that hangs from its axis

@@ -66,7 +66,8 @@ def time_chart(contest: Contest) -> Chart:
         caption.append(f"Without a training time: {', '.join(untimed)}.")
     caption += runs_sentences((entry.row, entry.runs) for entry in seconds)
     caption += hardware_sentence(run.provenance for entry in seconds for run in entry.runs)
-    x, y = Axis("training time, s", log=True), Axis(contest.axis_label)
+    span = (min(seconds.values()) / 1.3, max(seconds.values()) * 1.3)  # also for a single time
+    x, y = Axis("training time, s", log=True, limits=span), Axis(contest.axis_label)
     return Chart(name, title, [Panel(x, y, [dots(front, "", None, "guide"), *series])], caption)
 
 
