@@ -7,6 +7,7 @@ from lpcli.experiments.grid import Choices, make_grids
 from lpcli.experiments.session import open_store
 from lpcli.experiments.store import Store
 from lpcli.experiments.suite_files import read_with_includes
+from lpcli.reports.formats.plots import save_plots
 from lpcli.reports.leaderboard import leaderboard
 from lpcli.reports.quantities import QUANTITIES
 from lpcli.reports.rendering import Format, render
@@ -27,6 +28,10 @@ class Report:
 
     def render(self, form: Format = "table") -> str:
         return render(self.tables, form, self.store)
+
+    def save_plots(self, folder: str | Path) -> list[Path]:
+        """The charts of the HTML page, as PDF and PNG files."""
+        return save_plots(self.tables, self.store, Path(folder))
 
     def __repr__(self) -> str:
         return self.render()

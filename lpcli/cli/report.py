@@ -44,6 +44,9 @@ def report(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Write to this file.")
     ] = None,
+    plots: Annotated[
+        Path | None, Option(metavar="DIR", help="Also save the charts there, as PDF and PNG.")
+    ] = None,
     runs: options.Runs = None,
 ) -> None:
     """Show the finished runs as a leaderboard, or as a suite's table.
@@ -77,3 +80,5 @@ def report(
         show(found.tables, json=False)
     else:
         sys.stdout.write(found.render(chosen))
+    if plots is not None:
+        say(f"Wrote {len(found.save_plots(plots))} files to {plots}")

@@ -8,6 +8,7 @@ from rich.console import Console
 from lpcli.errors import InputError, unknown
 from lpcli.experiments.store import Store
 from lpcli.reports.formats.data import to_csv, to_document, to_json
+from lpcli.reports.formats.html import to_html
 from lpcli.reports.formats.latex import to_latex
 from lpcli.reports.formats.markdown import to_markdown
 from lpcli.reports.formats.terminal import print_tables
@@ -26,6 +27,8 @@ def render(tables: list[Table], form: Format, store: Store) -> str:
             return to_csv(tables)
         case "json":
             return to_json(to_document(tables))
+        case "html":
+            return to_html(tables, store)
         case "table":
             text = io.StringIO()
             print_tables(tables, Console(file=text, color_system=None, force_jupyter=False))
