@@ -77,6 +77,9 @@ class AgdnSettings(StackSettings):
 
 
 class GraffSettings(GnnSettings):
+    decoder: Literal["mlp", "dot", "gradient"] = Field(  # type: ignore[assignment]
+        "mlp", description="mlp on z_u ⊙ z_v, dot product, or mlp on the squared gradient"
+    )
     step_size: float = Field(0.5, gt=0, description="the Euler step τ")
     self_loops: bool = Field(True, description="add self-loops before normalising the adjacency")
     shared_weights: bool = Field(True, description="all steps use the same weights")
@@ -106,6 +109,21 @@ class Ps2Settings(DecoderSettings, MessageSettings):
     )
     search_share: float = Field(0.1, gt=0, lt=1, description="training links kept for the selector")
     finetune_lr: float = Field(1e-4, gt=0, description="learning rate once the selector is frozen")
+
+
+class RefinedGaeSettings(MessageSettings):
+    epochs: Epochs = 150
+    patience: Patience = 60
+    weight_decay: float = Field(0.0, ge=0, description="AdamW's decoupled weight decay")
+    layers: Layers = 3
+    dropout: Rate = Field(0.2, description="dropout between the features' steps and in the head")
+    embedding_residual: float = Field(
+        0.1, ge=0, description="without features, the share of the embeddings added to each step"
+    )
+    decoder_layers: DecoderLayers = 2
+    decoder_residual: bool = Field(True, description="add the head's input to each of its layers")
+    activation: Literal["relu", "gelu", "silu"] = Field("relu", description="of the head")
+    max_gradient_norm: float = Field(1.0, gt=0, description="longer gradients are scaled to this")
 
 
 _UNMASKED = {"without masking": {"masking": False}}
@@ -202,8 +220,19 @@ NODE_MODELS = [
             "unshared weights": {"shared_weights": False},
             "no symmetry": {"symmetric": False},
             "linear": {"linear": True},
+            "gradient readout": {"decoder": "gradient"},
             "patience 10": {"patience": 10},
             **_UNMASKED,
         },
+    ),
+    Declaration(
+        "refined-gae",
+        "node",
+        "wide linear encoder under a deep decoder",
+        "Ma, Wang, Wang and Zhang 2025",
+        "lpcli.models.node.refined_gae:RefinedGae",
+        RefinedGaeSettings,
+        presets.REFINED_GAE,
+        _UNMASKED,
     ),
 ]

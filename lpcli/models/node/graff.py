@@ -3,9 +3,11 @@
 import torch
 from torch import Tensor, nn
 
+from lpcli.arrays import Pairs
 from lpcli.models.features import FeatureRows
 from lpcli.models.node.baselines import chosen_decoder, linear_encoder
 from lpcli.models.node.declarations import GraffSettings
+from lpcli.models.node.decoders import ends, head
 from lpcli.models.node.frame import NodeModel
 from lpcli.models.node.messages import MessageGraph
 from lpcli.models.sparse import symmetric_product
@@ -67,9 +69,29 @@ class GradientFlow(nn.Module):
         return vectors
 
 
+class GradientReadout(nn.Module):
+    """head((g_u − g_v)²), elementwise, with g = z / (√degree + 1)."""
+
+    def __init__(self, settings: GraffSettings) -> None:
+        super().__init__()
+        self.head = head(settings.hidden, settings)
+
+    def forward(self, vectors: Tensor, pairs: Pairs, messages: MessageGraph) -> Tensor:
+        first, second = (
+            end / (degrees.sqrt() + 1)
+            for end, degrees in zip(
+                ends(vectors, pairs), ends(messages.degrees, pairs), strict=True
+            )
+        )
+        logits: Tensor = self.head((first - second).square())
+        return logits
+
+
 class GraffLp(NodeModel[GraffSettings]):
     def build_encoder(self, dimensions: int) -> nn.Module:
         return GradientFlow(dimensions, self.settings)
 
     def build_decoder(self) -> nn.Module:
+        if self.settings.decoder == "gradient":
+            return GradientReadout(self.settings)
         return chosen_decoder(self.settings)

@@ -2,6 +2,12 @@
 
 from lpcli.models.declaration import Presets
 
+
+def with_heart(presets: Presets) -> Presets:
+    """HeaRT's splits of the Planetoid graphs take the same settings as the graphs do."""
+    return presets | {f"heart-{name}": presets[name] for name in ("cora", "citeseer", "pubmed")}
+
+
 _HETEROPHILOUS = ("amazon-ratings", "roman-empire", "minesweeper", "questions", "tolokers")
 _NARROW = {"hidden": 32, "layers": 3, "dropout": 0.0, "batch_norm": True, "target_share": 0.2}
 
@@ -65,3 +71,23 @@ GRAFF_LP: Presets = {  # the authors' depths and step sizes
         ("tolokers", 2, 0.5),
     ]
 }
+
+# The authors' settings. They count the head's last layer too, and never stop early.
+_REFINED_KEYS = (
+    *("epochs", "layers", "hidden", "dropout", "lr", "batch_size", "negative_ratio"),
+    *("decoder_layers", "decoder_residual", "activation"),
+)
+_REFINED: Presets = {
+    dataset: dict(zip(_REFINED_KEYS, row, strict=True)) | {"patience": row[0], "target_share": 1.0}
+    for dataset, row in {
+        "cora": (100, 4, 1024, 0.6, 0.005, 2048, 3.0, 3, True, "silu"),
+        "citeseer": (100, 4, 1024, 0.6, 0.001, 4096, 1.0, 1, False, "relu"),
+        "pubmed": (100, 2, 512, 0.4, 0.001, 4096, 3.0, 1, False, "gelu"),
+        "ogbl-ddi": (500, 2, 1024, 0.6, 0.001, 8192, 1.0, 7, True, "relu"),
+        "ogbl-ppa": (800, 2, 512, 0.2, 0.001, 65_536, 3.0, 4, True, "relu"),
+    }.items()
+}
+_REFINED["cora"] |= {"weight_decay": 0.01}
+_REFINED["citeseer"] |= {"batch_size": 2048}  # their 4096 would mask every training link at once
+_REFINED["ogbl-ppa"] |= {"features": False, "masking": False}
+REFINED_GAE = with_heart(_REFINED)
