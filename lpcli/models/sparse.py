@@ -1,5 +1,7 @@
 """Sparse-dense products through `embedding_bag`: fast and repeatable, with no extension."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -42,7 +44,12 @@ def product(matrix: Csr, dense: Tensor) -> Tensor:
 
 def symmetric_product(matrix: Csr, dense: Tensor) -> Tensor:
     """`matrix @ dense` for a constant symmetric matrix, whose backward pass is the same product."""
-    result: Tensor = _SymmetricProduct.apply(matrix, dense)  # type: ignore[no-untyped-call]
+    return symmetric_map(partial(product, matrix), dense)
+
+
+def symmetric_map(multiply: Callable[[Tensor], Tensor], dense: Tensor) -> Tensor:
+    """As `symmetric_product`, for a matrix that `multiply` applies and need not store."""
+    result: Tensor = _SymmetricProduct.apply(multiply, dense)  # type: ignore[no-untyped-call]
     return result
 
 
@@ -75,10 +82,10 @@ class _EntryDots(torch.autograd.Function):
 
 class _SymmetricProduct(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, matrix: Csr, dense: Tensor) -> Tensor:
-        ctx.matrix = matrix
-        return product(matrix, dense.detach().contiguous())
+    def forward(ctx: Any, multiply: Callable[[Tensor], Tensor], dense: Tensor) -> Tensor:
+        ctx.multiply = multiply
+        return multiply(dense.detach().contiguous())
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor]:
-        return None, product(ctx.matrix, gradient.contiguous())
+        return None, ctx.multiply(gradient.contiguous())

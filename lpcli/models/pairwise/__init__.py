@@ -1,1 +1,1 @@
-"""Node encoders whose decoder also reads the neighbours that a pair shares."""
+"""Node encoders whose decoder also reads the nodes around a pair."""

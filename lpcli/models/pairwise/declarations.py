@@ -1,6 +1,9 @@
-from pydantic import Field
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
 
 from lpcli.models.declaration import SLOW_SEARCH_PAIRS, Declaration, Presets
+from lpcli.models.node.presets import with_heart
 from lpcli.models.node.settings import LinkBatch, MessageSettings
 from lpcli.models.settings import (
     Epochs,
@@ -41,6 +44,62 @@ class NcncSettings(NcnSettings):
     )
 
 
+class CountSettings(MessageSettings):
+    """For the models that score a pair from counts of the nodes around it."""
+
+    epochs: Epochs = 150
+    patience: Patience = 50
+    hidden: Hidden = 64
+    target_share: TargetShare = 0.2
+    batch_size: LinkBatch = 16_384
+    embeddings: bool = Field(False, description="without features, learn a vector per node")
+    dropout: Rate = Field(0.3, description="dropout on what comes from the node vectors")
+    count_dropout: Rate = Field(0.0, description="dropout on what comes from the counts")
+    count_hidden: Annotated[int, Field(ge=1)] | None = Field(
+        64, description="width of the layer over the counts; null for as many as there are"
+    )
+    log_counts: bool = Field(True, description="put the counts on a logarithmic scale (asinh)")
+
+
+class BuddySettings(CountSettings):
+    hops: int = Field(3, ge=1, le=8, description="radius k of the largest sketched ball")
+    permutations: int = Field(128, ge=1, le=65_536, description="length of a MinHash sketch")
+    precision: int = Field(8, ge=4, le=16, description="a HyperLogLog has 2^precision registers")
+    near_counts: bool = Field(
+        True, description="keep the counts of nodes under k from one end and beyond k of the other"
+    )
+    normalised_counts: bool = Field(False, description="add the counts over √(d_u d_v)")
+    resource_allocation: bool = Field(False, description="add the pair's exact RA")
+    sign_steps: int = Field(
+        0, ge=0, le=16, description="read X and this many propagation steps of it; 0 for ÂX alone"
+    )
+
+
+class MplpSettings(CountSettings):
+    epochs: Epochs = 100
+    lr: LearningRate = 0.02
+    form: Literal["distances", "walks"] = Field(
+        "distances", description="count by distances and walks (MPLP), or by walks alone (MPLP+)"
+    )
+    layers: Layers = 2
+    signature_size: int = Field(256, ge=1, le=65_536, description="length F of a signature")
+    one_hot_hubs: int = Field(
+        64, ge=0, description="nodes of highest degree that get a coordinate of their own"
+    )
+    scaling: Literal["none", "ra", "learned"] = Field(
+        "ra", description="of a signature: 1, (degree + 1)^-½, or 1 + MLP(h ‖ degree)"
+    )
+    max_degree: int = Field(
+        512, ge=2, description="distance two is not sought through nodes with more links"
+    )
+
+    @model_validator(mode="after")
+    def _leave_coordinates_for_other_nodes(self) -> Self:
+        if self.one_hot_hubs >= self.signature_size:
+            raise ValueError(f"one_hot_hubs={self.one_hot_hubs} must be less than signature_size.")
+        return self
+
+
 _COLUMNS = (
     *("feature_dropout", "encoder_dropout", "output_dropout", "dropout", "link_dropout"),
     *("encoder_lr", "lr", "batch_size", "output_layers", "scale", "offset", "prior", "alpha"),
@@ -72,7 +131,32 @@ def _presets(settings: type[NcnSettings], rows: dict[str, tuple[float, ...]]) ->
         | {k: v for k, v in zip(_COLUMNS, row, strict=False) if k in settings.model_fields}
         for dataset, row in rows.items()
     }
-    return presets | {f"heart-{name}": presets[name] for name in ("cora", "citeseer", "pubmed")}
+    return with_heart(presets)
+
+
+_AUTHORS_HEAD = {"count_hidden": None, "log_counts": False}
+_WHOLE_EPOCHS = {"target_share": 1.0, "epochs": 100, "patience": 100}
+_BUDDY_METHOD = _AUTHORS_HEAD | {"masking": False, "near_counts": False}
+_BUDDY = _BUDDY_METHOD | _WHOLE_EPOCHS | {"hops": 2, "dropout": 0.5, "count_dropout": 0.5}
+_BUDDY_PLANETOID = _BUDDY | {"hidden": 1024, "lr": 1e-4, "batch_size": 1024}
+_BUDDY_OGB = _BUDDY | {"batch_size": 65_536}
+_BUDDY_PRESETS: Presets = {
+    "cora": _BUDDY_PLANETOID,
+    "citeseer": _BUDDY_PLANETOID,
+    "pubmed": _BUDDY_PLANETOID | {"hops": 3, "dropout": 0.2},
+    "ogbl-ppa": _BUDDY_OGB
+    | {"features": False, "embeddings": False, "lr": 0.03, "near_counts": True}
+    | {"normalised_counts": True, "resource_allocation": True},
+    "ogbl-citation2": _BUDDY_OGB
+    | {"sign_steps": 3, "hidden": 128, "lr": 0.0005, "negative_ratio": 5.0},
+}
+_MPLP_OGB = (
+    _AUTHORS_HEAD
+    | _WHOLE_EPOCHS
+    | {"form": "walks", "scaling": "ra", "signature_size": 1024, "one_hot_hubs": 0}
+    | {"features": False, "embeddings": True, "hidden": 256, "count_dropout": 0.6}
+    | {"lr": 0.005, "batch_size": 65_536}
+)
 
 
 PAIRWISE_MODELS = [
@@ -94,5 +178,25 @@ PAIRWISE_MODELS = [
         NcncSettings,
         _presets(NcncSettings, _AUTHORS),
         search_pairs=SLOW_SEARCH_PAIRS,
+    ),
+    Declaration(
+        "buddy",
+        "pairwise",
+        "distance counts from sketches of neighbourhoods",
+        "Chamberlain et al. 2023",
+        "lpcli.models.pairwise.buddy:Buddy",
+        BuddySettings,
+        with_heart(_BUDDY_PRESETS),
+        {"unmasked, with the authors' head": _BUDDY_METHOD},
+    ),
+    Declaration(
+        "mplp",
+        "pairwise",
+        "distance counts from random signatures",
+        "Dong, Guo and Chawla 2024",
+        "lpcli.models.pairwise.mplp:Mplp",
+        MplpSettings,
+        dict.fromkeys(("ogbl-ppa", "ogbl-citation2"), _MPLP_OGB),
+        {"MPLP+": {"form": "walks"}, "learned scaling": {"scaling": "learned"}},
     ),
 ]
