@@ -13,3 +13,4 @@ rows:
   - {model: vgae, label: vgae, settings: {max_targets: 200000}}
   - {model: ncn, label: ncn, settings: {max_targets: 50000}}
   - {model: sieg, label: sieg, settings: {max_targets: 20000}}
+  - stack

@@ -8,3 +8,4 @@ rows:
   - gcn
   - graff-lp
   - {model: sieg, label: sieg, settings: {hops: 1, epochs: 8, batch_size: 64}}
+  - stack
