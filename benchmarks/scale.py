@@ -93,7 +93,8 @@ def run(path, model, settings, options, trained_links=None, scored_pairs=None):
     spec = RunSpec(setup=setup, fingerprint=dataset.fingerprint, split_seed=0, seed=0)
     hardware = claim_hardware(options.device, options.threads)
     with TemporaryDirectory(dir=options.work) as runs:
-        return train_run(spec, dataset, Store(Path(runs)), hardware, lambda *_: None).result
+        store = Store(Path(runs))
+        return train_run(MODELS[model], spec, dataset, store, hardware, lambda *_: None).result
 
 
 def ready(options, scale):

@@ -1,4 +1,4 @@
-# The strong models of each family, with their presets, on graphs that one machine can handle.
+# The strong models of each family, on graphs that one machine can handle.
 title: Leaderboard
 seeds: 10
 standings: true
@@ -32,13 +32,13 @@ rows:
     settings: {walk_epochs: 2, epochs: 200, patience: 30}
   - vgae
   - graff-lp
-  - refined-gae
+  - {model: refined-gae, presets: false}  # the authors' width takes many minutes a run on a CPU
   - model: sieg
     per_dataset:  # on these denser graphs an epoch costs several times as much
       pb: {hops: 1, epochs: 6}
       ecoli: {hops: 1, epochs: 6}
       yeast: {epochs: 6}
   - ncn
-  - buddy
+  - {model: buddy, presets: false}  # likewise
   - mplp
   - stack

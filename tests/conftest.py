@@ -31,6 +31,7 @@ def sealed_environment(tmp_path_factory):
             patch.setenv(name, "127.0.0.1")
         patch.setenv("LPCLI_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("COLUMNS", "80")
+        patch.setenv("OMP_NUM_THREADS", "1")
         for name in ("LPCLI_DATA", "LPCLI_RUNS"):
             patch.delenv(name, raising=False)
         claim_hardware("cpu", 1)

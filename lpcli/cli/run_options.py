@@ -1,7 +1,8 @@
 """The options of every command that trains: which seeds, and where and how they run."""
 
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -42,8 +43,8 @@ class RunOptions:
 
     @contextmanager
     def execution(self) -> Iterator[Execution]:
-        """Its progress is shown until the block ends."""
-        with RunProgress() as monitor:
+        """Until the block ends, progress is shown, and what Ray prints is kept off the results."""
+        with RunProgress() as monitor, redirect_stdout(sys.stderr):
             yield Execution(
                 runs=self.runs,
                 data_dir=self.data_dir,

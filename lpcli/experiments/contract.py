@@ -15,6 +15,7 @@ from lpcli.data.dataset import Dataset
 from lpcli.data.graph import Graph, canonical
 from lpcli.data.negatives import NonLinks
 from lpcli.data.protocol import Protocol, official_protocol
+from lpcli.data.split import HeldOut
 from lpcli.data.splitting import split_dataset
 from lpcli.errors import RunError
 from lpcli.experiments.evaluator import score_pairs
@@ -107,15 +108,12 @@ class Contract:
         return measured
 
     def ignores_the_test_links(self) -> str:
-        dataset = bare()
-        split, scores = split_dataset(dataset, PROTOCOL, 0), []
-        # Some of the test's negatives turn into its links. The others are the same both times.
-        swapped, kept = np.array_split(canonical(split.test.negatives), 2)
-        for links in (split.test.positives[: len(swapped)], swapped):
-            given = replace(split, test=replace(split.test, positives=links, negatives=kept))
-            run = self.train(Dataset.of_split("given", given, given.train.links))
-            test = self.store.test_scores(run)
-            scores.append(test.scores[~test.is_link])
+        """The test's links and negatives change places."""
+        split, scores = split_dataset(bare(), PROTOCOL, 0), []
+        for test in (split.test, HeldOut(canonical(split.test.negatives), split.test.positives)):
+            dataset = Dataset.of_split("given", replace(split, test=test), split.train.links)
+            scored = self.store.test_scores(self.train(dataset))
+            scores.append(scored.scores[np.lexsort(scored.pairs.T)])
         _require(_close(*scores), "other test links changed the scores of the same pairs.")
         return "other test links leave its scores unchanged"
 

@@ -108,7 +108,7 @@ def _make_grid(file: SuiteFile, added: list[Column], choices: Choices) -> Grid:
             shared = _reaching(model, suite.settings | column.declared.settings)
             own = shared | row.settings | row.per_dataset.get(column.declared.dataset, {})
             with _blame(key(f"rows[{number}] on {column.title}")):
-                model.resolve(column.source.name, own)
+                model.resolve(column.source.name if row.presets else "", own)
             cells.append(_make_cell(suite, row, model, column, own, choices))
     if suite.kind != "statistics":
         for name, model in {m.name: m for m in map(find_model, choices.added_models)}.items():
@@ -158,7 +158,8 @@ def _make_cell(
 ) -> GridCell:
     dataset, protocol = column.source.name, column.source.protocol
     given = own | _reaching(model, choices.overrides)
-    settings = model.resolve(dataset, given)
+    preset = dataset if row.presets else ""
+    settings = model.resolve(preset, given)
     setup = Setup(
         model=model.name,
         revision=model.revision,
@@ -167,7 +168,7 @@ def _make_cell(
         protocol=protocol,
     )
     seeds = [] if column.declared.dataset in row.skip else column.seeds
-    cell = GridCell(row, column, model, setup, seeds, settings == model.resolve(dataset, own))
+    cell = GridCell(row, column, model, setup, seeds, settings == model.resolve(preset, own))
     space = {key: values for key, values in model.space.items() if key not in given}
     if not (space and (budget := suite.tuning)):
         return cell

@@ -57,6 +57,7 @@ class Row(Schema):
     model: Label
     label: Label | None = None
     settings: dict[str, Any] = Field(default_factory=dict)
+    presets: bool = True  # whether the model's preset for each dataset applies
     # The remaining keys go by dataset.
     per_dataset: dict[str, dict[str, Any]] = Field(default_factory=dict)
     skip: list[str] = Field(default_factory=list)

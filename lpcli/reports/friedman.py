@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lpcli.arrays import Floats
+from lpcli.reports.standings import ranks_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,10 +19,10 @@ class Ranking:
 
 def rank_models(scores: Floats, alpha: float) -> Ranking:
     """`scores` is [datasets, models], and higher is better."""
-    from scipy.stats import friedmanchisquare, rankdata, studentized_range  # slow to import
+    from scipy.stats import friedmanchisquare, studentized_range  # slow to import
 
     datasets, models = scores.shape
-    ranks = rankdata(-scores.round(12), axis=1)  # rounded, so that equal means tie
+    ranks = ranks_of(scores)
     all_tied = not np.ptp(ranks)
     statistic, p = (0, 1) if all_tied else friedmanchisquare(*ranks.T)
     q = studentized_range.ppf(1 - alpha, models, math.inf) / math.sqrt(2)

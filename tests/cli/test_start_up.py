@@ -7,6 +7,7 @@ import pytest
 COMMANDS = [
     "prepare",
     "train",
+    "tune",
     "evaluate",
     "ablate",
     "report",
@@ -41,7 +42,7 @@ def test_commands_that_only_read_do_not_import_torch(lpcli, command):
     done = subprocess.run(process, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "lpcli.cli.app" in imported
-    assert not imported & {"torch", "numba"}
+    assert not imported & {"torch", "numba", "lightgbm", "optuna", "ray", "matplotlib"}
 
 
 def test_the_shell_completes_model_names():

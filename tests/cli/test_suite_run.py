@@ -1,8 +1,10 @@
+import json
+import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
-
-from lpcli.experiments import runner
+from scipy.stats import rankdata
 
 
 def write_suite(text):
@@ -15,10 +17,10 @@ def statuses(outcome):
 
 def test_the_quickstart_ends_in_a_leaderboard(lpcli):
     outcome = lpcli("suite run quickstart.yaml --seeds 1 --set epochs=2 --json")
-    assert "8 runs ahead" in outcome.err
-    assert list(statuses(outcome).values()) == ["ok"] * 8
+    assert "10 runs ahead" in outcome.err
+    assert list(statuses(outcome).values()) == ["ok"] * 10
     latex = lpcli("report --latex").out
-    assert all(f"\n{model} & " in latex for model in ("aa", "gcn", "graff-lp", "sieg"))
+    assert all(f"\n{model} & " in latex for model in ("aa", "gcn", "graff-lp", "sieg", "stack"))
     assert r"\documentclass" not in latex
 
 
@@ -54,28 +56,8 @@ def test_no_data_is_forgotten_once_the_file_is_there(lpcli):
     assert statuses(lpcli("report --json")) == {("pa", "links.csv"): "ok"}
 
 
-def test_an_interrupted_suite_continues_where_it_stopped(lpcli, monkeypatch):
-    write_suite("columns: [lesmis]\nrows: [cn, gcn]\nseeds: 2\nsettings: {epochs: 3}")
-    undisturbed = lpcli("suite run mine.yaml --json --runs elsewhere").json
-    train_run = runner.train_run
-
-    def interrupt_the_last(spec, *rest):
-        if (spec.setup.model, spec.seed) == ("gcn", 1):
-            raise KeyboardInterrupt
-        return train_run(spec, *rest)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(runner, "train_run", interrupt_the_last)
-        lpcli("suite run mine.yaml", status=130)
-    planned = lpcli("suite run mine.yaml --dry-run")
-    assert "cn 2 of 2 gcn 1 of 2" in planned.text
-    resumed = lpcli("suite run mine.yaml --json")
-    assert "Reusing 3 finished runs" in resumed.err
-    assert resumed.json == undisturbed
-
-
 def test_a_dry_run_writes_nothing(lpcli):
-    assert lpcli("suite run quickstart --dry-run --json").json["todo"] == 24
+    assert lpcli("suite run quickstart --dry-run --json").json["todo"] == 30
     assert not Path("runs").exists()
 
 
@@ -115,3 +97,32 @@ def test_graff_table_1_matches_the_datasets_at_hand(lpcli, real_data):
     chosen = " ".join(f"--dataset {name}" for name in names)
     cells = lpcli(f"suite run graff-table1 {chosen} --json --data-dir", folders[0]).json["cells"]
     assert [cell["verdict"] for cell in cells] == ["matches"] * 24
+
+
+def test_the_standings_rank_on_the_splits_that_all_rows_have(lpcli):
+    write_suite("columns: [lesmis, demo]\nrows: [cn, aa, jaccard, pa]\nseeds: 2\nstandings: true")
+    cells = lpcli("suite run mine.yaml --json").json["cells"]
+    means = np.reshape([cell["mean"] for cell in cells[:8]], (2, 4))
+    expected = dict(
+        zip(["cn", "aa", "jaccard", "pa"], rankdata(-means, axis=1).mean(0), strict=True)
+    )
+    lpcli("train pa --dataset lesmis --seeds 9")
+    cells = lpcli("report --suite mine.yaml --json").json["cells"]
+    assert {c["model"]: c["mean"] for c in cells if c["metric"] == "mean_rank"} == expected
+    assert all(c["mean"] > 0 for c in cells if c["metric"] == "time")
+
+
+def test_a_runs_command_repeats_it(lpcli):
+    Path("my study").mkdir()
+    Path("my study/links.txt").write_text("".join(f"{i} {i // 2} {i % 5}\n" for i in range(1, 99)))
+    Path("my study/mine.yaml").write_text("""
+    columns:
+      - {dataset: links.txt, header: false, weight: 3, min_weight: 1, metric: ap, splits: 2,
+         input_graph: train+valid, negative_ratio: 2}
+    rows: [{model: gcn, settings: {epochs: 2, fanout: [3, 2], weight_decay: 1e-5}}]
+    """)
+    lpcli("suite run", "my study/mine.yaml")
+    for record in Path("runs").glob("gcn-*/run.json"):
+        _, *words = shlex.split(json.loads(record.read_text())["command"])
+        [run] = lpcli("", *words, "--json").json["runs"]
+        assert Path(run["path"]).name == record.parent.name

@@ -5,8 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-import torch
-from threadpoolctl import threadpool_info
 
 from lpcli.models.registry import MODELS
 from tests.graphs import random_graph
@@ -55,7 +53,8 @@ def test_a_finished_run_is_reused_unless_forced_or_changed(lpcli, monkeypatch):
     for change in ("--set lr=1e-3", "--split 60/20/20", "--split-seed 1"):
         assert "Reusing" not in lpcli(f"{GCN} {change}").err
     monkeypatch.setitem(MODELS, "gcn", replace(MODELS["gcn"], revision=2))
-    assert "Reusing" not in lpcli(GCN).err
+    Path("gcn.yaml").write_text("columns: [lesmis]\nrows: [gcn]")
+    assert lpcli("suite run gcn.yaml --set epochs=5 --dry-run --json").json["done"] == 0
     assert "has changed" in lpcli("evaluate", first["path"], status=2).err
 
 
@@ -106,6 +105,12 @@ def test_a_damaged_run_is_left_out_and_repeated_but_a_newer_one_is_refused(lpcli
         ("train cn --dataset demo --device gpu", "unknown device 'gpu'"),
         ("train cn --dataset demo --device cuda:99", "--device cpu"),
         ("train cn --dataset demo --runs /dev/null/runs", "--runs"),
+        ("train cn --dataset demo --jobs 0", "jobs: should be greater"),
+        ("train cn --dataset demo --jobs 2 --ray auto", "not both"),
+        ("train cn --dataset demo --ray auto --device cuda:1", "Ray allots the GPUs"),
+        ("suite run quickstart --shard 0/2", "I from 1 to N"),
+        ("tune gcn --dataset demo", "give a budget"),
+        ("tune cn --dataset demo --trials 2", "declares no space"),
         ("ablate cn --dataset demo", "--vary"),
         ("ablate gcn --dataset demo --vary layers=1,x", "layers: should be a valid integer"),
         ("evaluate nowhere", "not a run folder"),
@@ -156,9 +161,17 @@ def test_two_hubs_show_their_progress(lpcli, monkeypatch):
 
 
 def test_threads_are_bounded(lpcli):
-    assert lpcli(f"{GCN} --json").json["runs"][0]["provenance"]["threads"] == 1
-    assert torch.get_num_threads() == 1
-    assert {pool["num_threads"] for pool in threadpool_info()} == {1}
+    Path("count.py").write_text(
+        "import threadpoolctl, torch\n"
+        "from lpcli.models.heuristics.neighbourhood import CommonNeighbours\n"
+        "class Count(CommonNeighbours):\n"
+        "    def count_parameters(self):\n"
+        "        pools = [pool['num_threads'] for pool in threadpoolctl.threadpool_info()]\n"
+        "        return max(torch.get_num_threads(), *pools)\n"
+    )
+    for option, threads in (("", 1), ("--threads 2", 2)):
+        [run] = lpcli(f"train count.py:Count --dataset lesmis --force --json {option}").json["runs"]
+        assert run["parameters"] == run["provenance"]["threads"] == threads
 
 
 def test_prepare_says_what_it_read(lpcli):

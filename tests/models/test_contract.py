@@ -10,20 +10,15 @@ from torch.utils._pytree import tree_leaves
 
 from lpcli.data.catalog import SOURCES
 from lpcli.data.dataset import Dataset
-from lpcli.data.protocol import Protocol
-from lpcli.experiments.evaluator import evaluate, score_pairs
+from lpcli.data.splitting import split_dataset
+from lpcli.experiments.contract import CHANCE_MARGIN, PROTOCOL, Contract, bare, planted
 from lpcli.experiments.execution.hardware import claim_hardware
-from lpcli.experiments.records import RunSpec, Setup
-from lpcli.experiments.saved_run import SavedRun
-from lpcli.experiments.single_run import train_run
 from lpcli.experiments.store import Store, read_weights
 from lpcli.models.base import Context
 from lpcli.models.registry import MODELS
-from tests.graphs import build, graph_of, random_graph, split_graph
+from tests.graphs import build, random_graph
 
-PROTOCOL = Protocol(split="60/10/30")
-CHANCE_MARGIN = 0.075  # 3.5 standard errors of an AUC over 360 links and 360 non-links
-
+NEURAL = [name for name, model in MODELS.items() if model.has_setting("weight_decay")]
 CASES = {name: (name, {}) for name in MODELS} | {
     f"{name} ({label})": (name, overrides)
     for name, model in MODELS.items()
@@ -43,6 +38,7 @@ def quick(name, overrides, brief=False):
     streams = model.family == "subgraph"  # these take many steps per epoch
     smaller = {
         "epochs": 2 if brief else 5 if streams else 40,
+        "min_targets": 1 if brief else 12_000,
         "walk_epochs": 1,
         "selector_hidden": 16,
     }
@@ -51,22 +47,6 @@ def quick(name, overrides, brief=False):
     return {key: value for key, value in smaller.items() if model.has_setting(key)} | dict(
         overrides
     )
-
-
-def planted():
-    """Communities, uneven degrees, and features that tell the community."""
-    random, size = np.random.RandomState(1), 150
-    community, activity = np.arange(size) % 6, random.lognormal(sigma=0.9, size=size)
-    a, b = np.triu_indices(size, k=1)
-    affinity = activity[a] * activity[b] * np.where(community[a] == community[b], 100, 1)
-    chosen = random.choice(len(a), 800, replace=False, p=affinity / affinity.sum())
-    features = (np.eye(6)[community] + 0.2 * random.randn(size, 6)).astype(np.float32)
-    return Dataset.from_rows("planted", size, np.column_stack([a[chosen], b[chosen]]), features)
-
-
-def structureless():
-    graph = random_graph(200, 1200, dimensions=6)
-    return Dataset.from_rows("random", graph.num_nodes, graph.links, graph.features)
 
 
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=needs_gpu)])
@@ -80,70 +60,42 @@ def case(request):
     return CASES[request.param]
 
 
-def train(name, settings, dataset, store, hardware, seed=0, progress=lambda share, activity: None):
-    resolved = MODELS[name].resolve("", settings).model_dump()
-    setup = Setup(
-        model=name,
-        revision=MODELS[name].revision,
-        settings=resolved,
-        dataset=dataset.name,
-        protocol=PROTOCOL,
-    )
-    spec = RunSpec(setup=setup, fingerprint=dataset.fingerprint, split_seed=0, seed=seed)
-    store.save_graph(dataset)
-    return train_run(spec, dataset, store, hardware, progress)
-
-
 def test_learns_a_planted_graph_and_scores_the_same_after_reloading(case, hardware, tmp_path):
-    name, settings = case[0], quick(*case)
-    store, dataset = Store(tmp_path), planted()
-    run = train(name, settings, dataset, store, hardware)
+    contract = Contract(MODELS[case[0]], quick(*case), hardware, Store(tmp_path))
+    contract.learns()
     # Degrees alone say nothing of the communities.
-    assert run.result.test["auc"] > (0.5 + CHANCE_MARGIN if name == "pa" else 0.75)
-    assert not run.result.nearly_constant
-
-    again, _ = SavedRun(store.folder(run), None).rescore(
-        None, hardware, lambda share, activity: None
+    assert contract.on_planted.result.test["auc"] > (
+        0.5 + CHANCE_MARGIN if case[0] == "pa" else 0.75
     )
-    assert (again.result.valid, again.result.test) == (run.result.valid, run.result.test)
+    contract.reloads()
+    contract.scores_pairs_alone()
 
-    # Reloaded on the CPU: each pair alone and turned round, against its score in the full batch.
-    graph = split_graph(dataset.graph, PROTOCOL, 0).train
-    model = build(name, graph, **settings)
-    model.restore(read_weights(store.folder(run)))
-    scorer, stored = model.scorer(graph), store.test_scores(run)
-    alone = [score_pairs(scorer, pair[None, ::-1])[0] for pair in stored.pairs[:40]]
-    np.testing.assert_allclose(alone, stored.scores[:40], rtol=1e-4, atol=1e-4)
+    # Weights from any device give the same scores on the CPU.
+    stored, train = (
+        contract.store.test_scores(contract.on_planted),
+        split_dataset(planted(), PROTOCOL, 0).train,
+    )
+    model = build(case[0], train, **quick(*case))
+    model.restore(read_weights(contract.store.folder(contract.on_planted)))
+    np.testing.assert_allclose(model.scorer(train)(stored.pairs), stored.scores, 1e-4, 1e-4)
 
 
 def test_stays_at_chance_on_a_random_graph(case, hardware, tmp_path):
-    run = train(case[0], quick(*case), structureless(), Store(tmp_path), hardware)
-    assert abs(run.result.test["auc"] - 0.5) < CHANCE_MARGIN
+    assert Contract(MODELS[case[0]], quick(*case), hardware, Store(tmp_path)).stays_at_chance()
 
 
-def test_the_chance_check_catches_a_leak():
-    graph = structureless().graph
-    split = split_graph(graph, PROTOCOL, 0)
-    leaking = build("ppr", split.train).scorer(graph)
-    assert evaluate(leaking, split.test).metrics["auc"] > 0.5 + CHANCE_MARGIN
-
-
-def test_a_seed_repeats_exactly_on_a_graph_without_features(case, hardware, tmp_path):
-    """On two threads, where sums can change their order, and with a hub and isolated nodes."""
+def test_keeps_the_rest_of_the_contract_on_two_threads(case, hardware, tmp_path):
+    """There, sums can change their order."""
     hardware, store = claim_hardware(hardware.device, threads=2), Store(tmp_path)
-    links = [*random_graph(50, 100).links, *((0, node) for node in range(1, 50))]
-    dataset = Dataset.from_rows("bare", 53, graph_of(links).links)
-    first, other, second = (
-        store.test_scores(
-            train(case[0], quick(*case, brief=True), dataset, store, hardware, seed)
-        ).scores
-        for seed in (3, 4, 3)
-    )
-    np.testing.assert_array_equal(first, second)
+    contract = Contract(MODELS[case[0]], quick(*case, brief=True), hardware, store)
+    contract.repeats()
+    contract.ignores_the_test_links()
+    contract.scores_odd_pairs()
+    first, other = (store.test_scores(contract.train(bare(), seed)).scores for seed in (3, 4))
     assert np.array_equal(first, other) == (MODELS[case[0]].family == "heuristic")
 
 
-@pytest.mark.parametrize("name", [name for name in MODELS if MODELS[name].has_setting("lr")])
+@pytest.mark.parametrize("name", NEURAL)
 def test_an_interrupted_run_continues_to_the_same_result(name, hardware, tmp_path, monkeypatch):
     """It is stopped again and again, each time inside the epoch after the next checkpoint."""
     monkeypatch.setattr("lpcli.models.training.CHECKPOINT_SECONDS", 0)
@@ -151,7 +103,7 @@ def test_an_interrupted_run_continues_to_the_same_result(name, hardware, tmp_pat
     dataset = Dataset.from_rows("small", 50, graph.links, graph.features)
     settings = quick(name, {"epochs": 3})
     whole, broken = Store(tmp_path / "whole"), Store(tmp_path / "broken")
-    expected, epochs_seen = train(name, settings, dataset, whole, hardware), set()
+    expected, epochs_seen = Contract(MODELS[name], settings, hardware, whole).train(dataset), set()
 
     def interrupt_a_second_epoch(share, activity):
         epochs_seen.add(activity)
@@ -161,7 +113,9 @@ def test_an_interrupted_run_continues_to_the_same_result(name, hardware, tmp_pat
     for attempts in range(1, 10):  # noqa: B007
         epochs_seen.clear()
         with suppress(KeyboardInterrupt):
-            run = train(name, settings, dataset, broken, hardware, 0, interrupt_a_second_epoch)
+            run = Contract(
+                MODELS[name], settings, hardware, broken, interrupt_a_second_epoch
+            ).train(dataset)
             break
     assert attempts >= 3
     np.testing.assert_array_equal(
@@ -171,15 +125,7 @@ def test_an_interrupted_run_continues_to_the_same_result(name, hardware, tmp_pat
         expected.result.epochs,
         expected.result.details,
     )
-    assert not broken.workplace(run.spec).exists()
-
-
-@pytest.mark.parametrize("name", MODELS)
-def test_odd_pairs_of_official_splits_get_finite_scores(name):
-    """A node with itself, a pair that is an input link, and nodes without links."""
-    graph = graph_of([*random_graph(12, 30).links], num_nodes=14)
-    pairs = np.array([[3, 3], graph.links[0], [12, 13], [13, 13]])
-    assert np.isfinite(build(name, graph, **quick(name, {})).scorer(graph)(pairs)).all()
+    assert not broken.workplace(run.spec.name).exists()
 
 
 class OneDeviceOnly(TorchDispatchMode):
@@ -192,11 +138,7 @@ class OneDeviceOnly(TorchDispatchMode):
 @pytest.mark.parametrize(
     "label",
     # S-VGAE's sampler branches on values, which the meta device does not have.
-    [
-        label
-        for label, (name, _) in CASES.items()
-        if MODELS[name].has_setting("lr") and name != "s-vgae"
-    ],
+    [label for label, (name, _) in CASES.items() if name in NEURAL and name != "s-vgae"],
 )
 def test_a_training_step_keeps_every_tensor_on_the_chosen_device(label):
     """Without a GPU, torch's meta device stands in for one: it has shapes and no values."""

@@ -1,12 +1,14 @@
 """Jobs on a Ray cluster, whose nodes need lpcli installed and share no disk with the command."""
 
 import logging
+import socket
 import time
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import urlsplit
 
 import ray
 
@@ -21,7 +23,7 @@ from lpcli.version import __version__
 from lpcli.wording import plural
 
 _RETRIES = 3  # of a job whose node was lost
-_POLL_SECONDS = 0.5
+_POLL_SECONDS, _CONNECT_SECONDS = 0.5, 10
 _MOST_JOBS = 512  # at once; each holds a lock, and so an open file
 _SPARE_JOBS = 2  # that wait in Ray's queue, where an autoscaler sees them
 
@@ -99,8 +101,11 @@ class RayExecutor:
 
 def _connect(address: str) -> None:
     try:
+        place = urlsplit(address if "//" in address else f"//{address}")
+        if place.port:  # where nothing listens, Ray itself would go on trying for many minutes
+            socket.create_connection((place.hostname, place.port), _CONNECT_SECONDS).close()
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-    except (ConnectionError, RuntimeError, ValueError) as error:
+    except (OSError, RuntimeError, ValueError) as error:
         reason = str(error).strip().partition("\n")[0]
         raise InputError(
             f"--ray {address}: cannot join that cluster; `ray start --head` starts one. {reason}"

@@ -1,40 +1,40 @@
 """The critical-difference diagram. Across datasets only ranks are averaged, never scores."""
 
 import math
-from itertools import combinations_with_replacement
-
-import numpy as np
 
 from lpcli.reports.charts.contest import Contest
 from lpcli.reports.charts.model import Axis, Chart, Panel, Series, Tag, stacked, wrapped
 from lpcli.reports.friedman import Ranking, alike_groups, rank_models
+from lpcli.reports.standings import complete_block
 
-FEWEST_ROWS = FEWEST_DATASETS = 3
+FEWEST = 3  # of both rows and datasets
 _FEW_DATASETS = 10  # up to here, Demšar advises against trusting the chi-squared limit
 
 
 def rank_chart(contests: list[Contest], alpha: float) -> Chart:
     name, title = "critical-difference", "Mean ranks across datasets"
-    means = {c: {entry.row: s.mean for entry, s in c.ranked.items()} for c in contests}
+    means = {c: {entry.row: s for entry, s in c.ranked.items()} for c in contests}
     # Two protocols of one graph are not two samples, so only the fuller column counts.
     fullest: dict[str, Contest] = {}
     for contest in sorted(contests, key=lambda contest: -len(means[contest])):
         fullest.setdefault(contest.entries[0].arena.dataset, contest)
-    rows, columns = _largest_block({c: means[c] for c in contests if c in fullest.values()})
+    rows, columns, scores = complete_block(
+        {c: means[c] for c in contests if c in fullest.values()}, FEWEST
+    )
     if not rows:
         reason = (
-            f"Too little for a critical-difference diagram, which needs {FEWEST_ROWS} rows that "
-            f"all have scores on the same {FEWEST_DATASETS} datasets."
+            f"Too little for a critical-difference diagram, which needs {FEWEST} rows that "
+            f"all have scores on the same {FEWEST} datasets."
         )
         return Chart(name, title, [], [reason])
 
-    ranking = rank_models(np.array([[means[c][row] for row in rows] for c in columns]), alpha)
+    ranking = rank_models(scores, alpha)
     counts = sorted({len(e.runs) for c in columns for e in c.entries if e.row in rows})
     runs = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else str(counts[0])
     caption = [
         f"The {len(rows)} rows that have all of "
         f"{', '.join(f'{c.title} ({c.quantity.title})' for c in columns)}, ranked on each by "
-        f"their mean test score. Runs per cell: {runs}.",
+        f"their mean test score on the splits that all have. Runs per cell: {runs}.",
         f"Friedman's test: χ² = {ranking.statistic:.2f}, p = {ranking.p:.2g}"
         + (", only roughly with so few datasets." if len(columns) <= _FEW_DATASETS else "."),
         f"A bar joins rows that Nemenyi's test cannot tell apart at p < {alpha:g}: they are "
@@ -47,26 +47,6 @@ def rank_chart(contests: list[Contest], alpha: float) -> Chart:
     if unused := [contest.title for contest in contests if contest not in columns]:
         caption.append(f"Left out, as incomplete or as a repeated dataset: {', '.join(unused)}.")
     return Chart(name, title, [_diagram(rows, ranking, alpha)], caption)
-
-
-def _largest_block(means: dict[Contest, dict[str, float]]) -> tuple[list[str], list[Contest]]:
-    """Of the columns that a row has or two rows share, the set with the most complete cells.
-
-    The choice looks at which cells exist, and never at their scores.
-    """
-    rows = sorted({row for column in means.values() for row in column})
-    held = {row: [contest for contest in means if row in means[contest]] for row in rows}
-    shared = dict.fromkeys(
-        tuple(contest for contest in held[one] if other in means[contest])
-        for one, other in combinations_with_replacement(rows, 2)
-    )
-    blocks = [
-        (complete, list(columns))
-        for columns in shared
-        for complete in [[row for row in rows if all(row in means[c] for c in columns)]]
-        if len(complete) >= FEWEST_ROWS and len(columns) >= FEWEST_DATASETS
-    ]
-    return max(blocks, key=lambda block: len(block[0]) * len(block[1]), default=([], []))
 
 
 def _diagram(rows: list[str], ranking: Ranking, alpha: float) -> Panel:

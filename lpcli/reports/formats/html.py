@@ -2,12 +2,12 @@
 
 import re
 
-from lpcli import __version__
 from lpcli.experiments.store import Store
 from lpcli.experiments.suite import spell_settings
 from lpcli.reports.charts.gallery import gallery_of
 from lpcli.reports.charts.model import Chart
 from lpcli.reports.table import Cell, Table, grouped_lines
+from lpcli.version import __version__
 
 
 def to_html(tables: list[Table], store: Store) -> str:

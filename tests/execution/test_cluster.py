@@ -1,0 +1,82 @@
+"""Against a real Ray cluster of two nodes on loopback."""
+
+import json
+import os
+import socket
+from pathlib import Path
+
+import pytest
+
+from tests.processes import TROUBLE, marked_process, scores, start
+
+os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # keeps Ray to loopback, on any system
+os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+cluster_utils = pytest.importorskip("ray.cluster_utils", reason="needs the extra lpcli[ray]")
+
+NODE = {"num_cpus": 1, "object_store_memory": 100 * 2**20, "node_ip_address": "127.0.0.1"}
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        # Even with both off, the process for the dashboard and the usage statistics would ask
+        # the clouds' metadata addresses where it runs. Nothing here needs it.
+        patch.setattr("ray._private.node.Node.start_api_server", lambda *_, **__: None)
+        patch.setenv("LPCLI_CACHE", "/dev/null/none")  # the nodes must need no data of their own
+        patch.chdir(tmp_path_factory.mktemp("nodes"))
+        started = cluster_utils.Cluster()
+        started.add_node(**NODE, include_dashboard=False)
+        started.add_node(**NODE)
+    yield started
+    started.shutdown()
+
+
+def test_tuning_on_ray_chooses_the_same(lpcli, cluster):
+    command = "tune gcn --dataset lesmis --trials 6 --splits 2 --set epochs=5 --json"
+    local = lpcli(command, "--runs", "calm").json
+    out, err = start(f"{command} --ray {cluster.address}").communicate()
+    assert "on Ray" in err, err
+    assert [json.loads(out)[key] for key in ("settings", "mean")] == [
+        local["settings"],
+        local["mean"],
+    ]
+
+
+def test_a_suite_that_loses_a_node_midway_ends_with_the_same_table(lpcli, cluster, tmp_path):
+    Path("trouble.py").write_text(TROUBLE)
+    Path("links.csv").write_text("".join(f"{i},{i // 2}\n{i},{i // 3}\n" for i in range(1, 90)))
+    marks = [tmp_path / "first.pid", tmp_path / "second.pid"]
+    hanging = [
+        {
+            "model": "trouble.py:Trouble",
+            "label": m.stem,
+            "settings": {"act": "hang", "mark": str(m)},
+        }
+        for m in marks
+    ]
+    rows = ["aa", *hanging, {"model": "gcn", "settings": {"epochs": 20}}]
+    Path("mine.yaml").write_text(json.dumps({"columns": ["links.csv", "demo"], "rows": rows}))
+    process = start(f"suite run mine.yaml --json --ray {cluster.address}")
+
+    workers = [marked_process(mark) for mark in marks]  # both nodes are now in the middle of a run
+    Path("trouble.py").rename("moved.py")  # the source travels with the job
+    [node] = cluster.worker_nodes
+    raylet = node.all_processes["raylet"][0].process.pid
+    workers.sort(key=lambda worker: raylet in [parent.pid for parent in worker.parents()])
+    cluster.remove_node(node, allow_graceful=False)
+    workers[0].parent().parent().kill()  # and the other node loses Ray's worker
+    out, err = process.communicate(timeout=300)
+    assert process.returncode == 0, err
+
+    Path("moved.py").rename("trouble.py")
+    assert json.loads(out) == lpcli("suite run mine.yaml --json --runs calm").json
+    assert scores() == scores("calm")
+    assert len(scores()) == 8
+
+
+def test_an_address_where_nothing_listens_is_refused(lpcli):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        err = lpcli(f"suite run quickstart --ray {address}", status=2).err
+    assert "cannot join that cluster" in err

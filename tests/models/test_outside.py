@@ -1,0 +1,139 @@
+"""Models from outside: found, never stale, and caught if they cheat."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.manual import example_file
+
+HEADER = """
+import inspect
+import numpy as np
+from lpcli.models.base import Model
+
+def stolen(name):
+    return next(f.frame.f_locals[name] for f in inspect.stack() if name in f.frame.f_locals)
+
+class Mine(Model):
+"""
+DEGREES = "graph.degrees[pairs].prod(axis=1)"
+
+
+def write_model(score, fit="pass", path="mine.py"):
+    Path(path).write_text(
+        f"{HEADER}    known = None\n"
+        f"    def fit(self, validate):\n        {fit}\n        return super().fit(validate)\n"
+        f"    def scorer(self, graph):\n        return lambda pairs: {score}\n"
+    )
+
+
+def test_the_manuals_example_trains_meets_the_others_and_passes_the_checks(lpcli):
+    source = example_file("extending", "my_model.py")
+    assert len(source.splitlines()) < 40
+    Path("study").mkdir()
+    Path("study/my_model.py").write_text(source)
+    Path("study/mine.yaml").write_text("columns: [demo]\nrows: [cn, my_model.py:MyModel]")
+    cn, mine = lpcli("suite run study/mine.yaml --json").json["cells"]
+    assert mine["model"] == "my_model.py:MyModel"
+    assert mine["mean"] > cn["mean"]
+    trained = lpcli("train study/my_model.py:MyModel --dataset demo --json")
+    assert "Reusing" in trained.err
+    assert (
+        lpcli("evaluate --json", trained.json["runs"][0]["path"]).json["mean"]["auc"]
+        == mine["mean"]
+    )
+
+
+def test_editing_the_file_or_what_it_imports_makes_new_runs(lpcli):
+    def auc():
+        return lpcli("train mine.py:Mine --dataset lesmis --json").json["mean"]["auc"]
+
+    Path("parts").mkdir()
+    Path("parts/sign.py").write_text("SIGN = +1")
+    write_model(f"SIGN * {DEGREES}")
+    Path("mine.py").write_text("from parts.sign import SIGN" + Path("mine.py").read_text())
+    first, [run] = auc(), Path("runs").glob("mine-*")
+    times = Path("parts/sign.py").stat()
+    Path("parts/sign.py").write_text(
+        "SIGN = -1"
+    )  # with the same size and time, as bytecode sees it
+    os.utime("parts/sign.py", ns=(times.st_atime_ns, times.st_mtime_ns))
+    assert auc() == pytest.approx(1 - first)
+    assert first > 0.6
+    Path("mine.py").write_text(Path("mine.py").read_text().replace("SIGN *", "0 *"))
+    assert auc() == 0.5
+    assert [cell["n"] for cell in lpcli("report --json").json["cells"]] == [1, 1, 1]
+    assert "has changed or moved" in lpcli("predict --top 3", run, status=2).err
+
+
+def test_an_entry_point_is_a_name_like_any_other(lpcli, monkeypatch):
+    for folder in ("site/plug", "site/plug-1.0.dist-info"):
+        Path(folder).mkdir(parents=True)
+    Path("site/plug-1.0.dist-info/METADATA").write_text("Name: plug\nVersion: 1.0\n")
+    Path("site/plug-1.0.dist-info/entry_points.txt").write_text(
+        "[lpcli.models]\nplugged = plug:Mine"
+    )
+    Path("site/plug/__init__.py").write_text("from .inner import Mine")
+    write_model(DEGREES, path="site/plug/inner.py")
+    monkeypatch.syspath_prepend(Path("site").resolve())
+    assert lpcli("models --json").json[-1]["name"] == "plugged"
+    assert "plug" not in sys.modules
+    mine = lpcli("train Plugged --dataset lesmis --json").json
+    assert mine["mean"] == lpcli("train pa --dataset lesmis --json").json["mean"]
+    assert lpcli("predict --top 2", mine["runs"][0]["path"]).out.count("\n") == 3
+    write_model(f"-{DEGREES}", path="site/plug/inner.py")
+    assert "Reusing" not in lpcli("train plugged --dataset lesmis").err
+
+
+KNOWN = f"{DEGREES} + (1e3 * self.known.has_links(pairs) if self.known else 0)"
+
+
+@pytest.mark.parametrize(
+    ("score", "fit", "failed"),
+    [
+        (KNOWN, "self.known = stolen('dataset').graph", "stays at chance on a random graph"),
+        (KNOWN, "self.known = stolen('dataset').graph", "is blind to the test links"),
+        (
+            KNOWN,
+            "self.known = self.train.with_links(stolen('valid').positives)",
+            "stays at chance on a random graph",
+        ),
+        (f"{DEGREES} + np.bincount(pairs.ravel())[pairs[:, 0]]", "pass", "in any batch"),
+        (f"{DEGREES} + np.random.default_rng().random(len(pairs))", "pass", "repeats from a seed"),
+        (f"{DEGREES} * (self.known or 1)", "self.known = 2", "after reloading"),
+        (f"np.where({DEGREES}, {DEGREES}, np.nan)", "pass", "odd pairs"),
+        ("np.full(len(pairs), np.nan)", "pass", "learns a planted graph"),
+        ("np.ones((len(pairs), 2))", "pass", "learns a planted graph"),
+    ],
+)
+def test_a_model_that_cheats_or_breaks_fails_the_check(lpcli, score, fit, failed):
+    write_model(score, fit)
+    findings = lpcli("models --check mine.py:Mine --json", status=1).json
+    assert [each["passed"] for each in findings if failed in each["check"]] == [False]
+
+
+def test_an_honest_model_passes_and_what_it_prints_stays_out_of_the_results(lpcli):
+    write_model(DEGREES, "print('noise')")
+    assert all(each["passed"] for each in lpcli("models --check mine.py:Mine --json").json)
+    outcome = lpcli("train mine.py:Mine --dataset lesmis --json")
+    assert outcome.json["failures"] == []
+    assert "seed 0: noise" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("source", "name", "message"),
+    [
+        ("", "absent.py:Mine", "absent.py does not exist"),
+        ("", "mine.py", "name the class too"),
+        ("", "mine.py:Mine", "has no class 'Mine'"),
+        ("def (", "mine.py:Mine", "SyntaxError"),
+        ("import absent_package", "mine.py:Mine", "No module named 'absent_package'"),
+        ("Mine = 3", "mine.py:Mine", "must be a subclass"),
+        (HEADER + "    pass", "mine.py:Mine", "must define scorer"),
+    ],
+)
+def test_a_faulty_file_gets_a_short_message(lpcli, source, name, message):
+    Path("mine.py").write_text(source)
+    assert message in lpcli(f"train {name} --dataset demo", status=2).err
