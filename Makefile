@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint benchmark benchmark-scale gpu-check
+.PHONY: demo test lint docs benchmark benchmark-scale gpu-check
 
 demo: $(INSTALLED)
 	$(BIN)/lpcli suite run quickstart.yaml
@@ -10,7 +10,7 @@ demo: $(INSTALLED)
 	@echo "To put lpcli on your PATH, run:  source $(CURDIR)/.venv/bin/activate"
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -18,9 +18,14 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+docs: $(INSTALLED)
+	$(BIN)/python docs/tables.py
+
 benchmark: $(INSTALLED)
 	$(BIN)/python -m benchmarks.subgraphs
 	$(BIN)/python -m benchmarks.graff
+	$(BIN)/python -m benchmarks.jobs --seeds 3
+	$(BIN)/python -m benchmarks.large_report
 
 benchmark-scale: $(INSTALLED)
 	$(BIN)/python -m benchmarks.throughput

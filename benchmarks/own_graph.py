@@ -37,7 +37,7 @@ def main():
         for rows in (10**6, 10**7):
             write_csv(work / "links.csv", rows)
             measure(f"prepare, {rows:,} rows", "prepare", work / "links.csv")
-        measure("train ra on Slashdot", "train", "ra", "--dataset", slashdot)
+        quietly("train", "ra", "--dataset", slashdot)
         measure("predict --top 100", "predict", *work.glob("runs/ra-*"), "--top", 100)
 
 

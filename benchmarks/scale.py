@@ -12,7 +12,7 @@ import os
 import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import redirect_stdout, suppress
+from contextlib import redirect_stdout
 from dataclasses import replace
 from io import StringIO
 from pathlib import Path
@@ -24,11 +24,11 @@ from lpcli.cli.app import main as lpcli
 from lpcli.data.catalog import find_source
 from lpcli.data.split import HeldOut
 from lpcli.experiments.execution.hardware import claim_hardware
-from lpcli.experiments.grid import Choices, make_grids
-from lpcli.experiments.records import RunSpec, Setup
-from lpcli.experiments.single_run import train_run
-from lpcli.experiments.store import Store
-from lpcli.experiments.suite_files import read_with_includes
+from lpcli.experiments.execution.single_run import train_run
+from lpcli.experiments.results.records import RunSpec, Setup
+from lpcli.experiments.results.store import Store
+from lpcli.experiments.suites.grid import Choices, make_grids
+from lpcli.experiments.suites.suite_files import read_with_includes
 from lpcli.models.registry import MODELS
 
 STEPS = 3
@@ -56,8 +56,12 @@ def report(label, measured):
 
 
 def quietly(*arguments):
-    with redirect_stdout(StringIO()), suppress(SystemExit):
-        lpcli([*map(str, arguments)])
+    with redirect_stdout(StringIO()):
+        try:
+            lpcli([*map(str, arguments)])
+        except SystemExit as ending:
+            if ending.code:
+                raise RuntimeError(f"lpcli {arguments[0]} failed") from ending
 
 
 def prepare(path, cache):

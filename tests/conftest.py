@@ -75,7 +75,7 @@ def lpcli(tmp_path, monkeypatch, capsys):
         with pytest.raises(SystemExit) as exit_info:
             main([*command.split(), *map(str, more)])
         outcome = Outcome(exit_info.value.code or 0, *capsys.readouterr())
-        assert outcome.status == status, outcome.err
+        assert status in (None, outcome.status), outcome.err
         return outcome
 
     return run

@@ -1,6 +1,8 @@
 """The code blocks of the README and the manual."""
 
+import os
 import re
+import shlex
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
@@ -17,3 +19,10 @@ def blocks(page):
 def example_file(page, name):
     [text] = [text for _, file, text in blocks(ROOT / f"docs/{page}.md") if file == name]
     return text
+
+
+def commands(text):
+    """The words of each line of shell, with its variables and patterns filled in as it comes up."""
+    for line in text.splitlines():
+        if words := shlex.split(os.path.expandvars(line.removeprefix("exec ")), comments=True):
+            yield [str(*Path().glob(word)) if word.endswith("*") else word for word in words]

@@ -1,54 +1,79 @@
-"""The manual must name what exists, and its examples and links must work."""
+"""The manual must name what exists, and its commands, examples and links must work."""
 
+import importlib
 import re
-import shlex
 import subprocess
 import sys
 from pathlib import Path
 
+import networkx as nx
 import pytest
 
-from lpcli.data.catalog import SOURCES
-from lpcli.experiments.grid import Choices, make_grids
-from lpcli.experiments.suite_files import bundled_suites, read_with_includes
-from lpcli.models.registry import MODELS
+from docs.tables import regenerated
+from lpcli.experiments.suites.suite_files import bundled_suites
+from tests.manual import PAGES, ROOT, blocks, commands
 
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+by_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
-@pytest.mark.parametrize(
-    ("page", "names"), [("models", MODELS), ("datasets", SOURCES), ("suites", bundled_suites())]
-)
-def test_everything_registered_is_documented(page, names):
-    text = (ROOT / f"docs/{page}.md").read_text("utf-8")
-    assert [name for name in names if f"`{name}`" not in text] == []
+def test_the_generated_tables_are_current():
+    assert [page for page, text in regenerated() if page.read_text("utf-8") != text] == []
 
 
-def test_the_example_suite_is_valid(tmp_path):
-    [example] = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/suites.md").read_text("utf-8"))
-    (tmp_path / "example.yaml").write_text(example)
-    [grid] = make_grids(read_with_includes(str(tmp_path / "example.yaml")), Choices())
-    assert len(grid.cells) == 9
+def test_every_bundled_suite_is_documented():
+    text = (ROOT / "docs/suites.md").read_text("utf-8")
+    assert [name for name in bundled_suites() if f"`{name}`" not in text] == []
 
 
-def test_the_walkthroughs_commands_run(lpcli):
-    blocks = re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "docs/walkthrough.md").read_text("utf-8"))
-    for program, *words in map(shlex.split, "".join(blocks).splitlines()):
-        if program == "python":
-            subprocess.run([sys.executable, *words], check=True)
-            continue
-        words = [str(*Path().glob(word)) if word.endswith("*") else word for word in words]
-        outcome = lpcli("", *words, *["--seeds=1"] * ("compare.yaml" in words))
-    assert "mine (external)" in outcome.out
-    assert len(Path("missing.csv").read_text().splitlines()) == 101
+def run_command(lpcli, words, monkeypatch):
+    while "=" in words[0]:
+        monkeypatch.setenv(*words.pop(0).split("="))
+    match words:
+        case ["make", "demo"]:  # after the installation, which needs a network
+            [recipe] = re.findall(r"\$\(BIN\)/lpcli (.*)", (ROOT / "Makefile").read_text())
+            lpcli(recipe)
+        case ["make", "test"] | ["source", ".venv/bin/activate"]:  # which is how this test runs
+            pass
+        case ["python", *arguments]:
+            subprocess.run([sys.executable, *arguments], check=True)
+        case ["lpcli", *arguments] if "--ray" in arguments:  # the cluster's tests run these
+            pass
+        case ["lpcli", *arguments]:
+            # Without a network and a GPU, a command must get as far as missing one of them.
+            outcome = lpcli("", *arguments, status=None)
+            lacking = "need no download" in outcome.err or "CUDA GPUs" in outcome.err
+            assert outcome.status == 0 or lacking, (words, outcome.err)
+        case _:
+            pytest.fail(f"no test runs {words}")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@by_page
+def test_a_pages_commands_and_examples_run_in_their_order(page, lpcli, monkeypatch):
+    monkeypatch.setenv("SLURM_ARRAY_TASK_ID", "1")
+    if page.name == "README.md":
+        nx.write_edgelist(nx.les_miserables_graph(), "links.csv", delimiter=",", data=["weight"])
+    for language, file, text in blocks(page):
+        if language == "sh":
+            for words in commands(text):
+                run_command(lpcli, words, monkeypatch)
+        elif file:
+            Path(file).write_text(text, "utf-8")
+        elif language == "python":
+            subprocess.run([sys.executable, "-c", text], check=True)
+    for span in re.findall(r"`(lpcli [^`]*)`", page.read_text("utf-8")):
+        if not re.search(r"\b[A-Z]+\b", span):  # with a placeholder it is a form, not a command
+            run_command(lpcli, next(commands(span)), monkeypatch)
+
+
+def test_the_benchmarks_that_the_manual_names_can_be_imported():
+    text = "".join(path.read_text("utf-8") for path in [*PAGES, ROOT / "Makefile"])
+    for module in set(re.findall(r"-m (benchmarks\.\w+)", text)):
+        assert callable(importlib.import_module(module).main)
+
+
+@by_page
 def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\(([\w/]+\.md)#?([\w-]*)\)", page.read_text("utf-8")):
-        headings = re.findall(r"(?m)^#+ (.*)", (page.parent / file).read_text("utf-8"))
-        assert anchor in [
-            "",
-            *(heading.lower().replace(" ", "-").replace("'", "") for heading in headings),
-        ]
+    for file, anchor in re.findall(r"\]\(([\w/]+\.md)?#?([\w-]*)\)", page.read_text("utf-8")):
+        target = (page.parent / file if file else page).read_text("utf-8")
+        headings = re.findall(r"(?m)^#+ (.*)", target)
+        assert anchor in ["", *(h.lower().replace(" ", "-").replace("'", "") for h in headings)]

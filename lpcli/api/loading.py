@@ -8,9 +8,9 @@ from lpcli.data.catalog import Source, own_name
 from lpcli.data.dataset import Dataset
 from lpcli.data.own.objects import InMemory, read_object
 from lpcli.data.own.paths import edge_list_protocol
-from lpcli.experiments.grid import column_source
 from lpcli.experiments.session import data_folder
-from lpcli.experiments.suite import Column
+from lpcli.experiments.suites.grid import column_source
+from lpcli.experiments.suites.suite import Column
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lpcli.errors import InputError, unknown
-from lpcli.experiments.grid import Choices, make_grids
+from lpcli.experiments.results.store import Store
 from lpcli.experiments.session import open_store
-from lpcli.experiments.store import Store
-from lpcli.experiments.suite_files import read_with_includes
+from lpcli.experiments.suites.grid import Choices, make_grids
+from lpcli.experiments.suites.suite_files import read_with_includes
 from lpcli.reports.formats.plots import save_plots
 from lpcli.reports.leaderboard import leaderboard
 from lpcli.reports.quantities import QUANTITIES

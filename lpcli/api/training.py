@@ -6,13 +6,13 @@ from typing import Any, Unpack
 from lpcli.api.loading import Data, load
 from lpcli.data.protocol import METRICS
 from lpcli.errors import InputError
-from lpcli.experiments.grid import Choices, make_grids
-from lpcli.experiments.metrics import Metrics
-from lpcli.experiments.records import Failure, Run, Tuning
+from lpcli.experiments.results.records import Failure, Run, Tuning
+from lpcli.experiments.results.store import Store
+from lpcli.experiments.scoring.metrics import Metrics
 from lpcli.experiments.session import Execution, Session
-from lpcli.experiments.store import Store
-from lpcli.experiments.suite import Row, Suite
-from lpcli.experiments.suite_files import SuiteFile
+from lpcli.experiments.suites.grid import Choices, make_grids
+from lpcli.experiments.suites.suite import Row, Suite
+from lpcli.experiments.suites.suite_files import SuiteFile
 from lpcli.experiments.tuning.budget import Budget
 from lpcli.reports.entries import Entry, plan_entries
 from lpcli.reports.quantities import QUANTITIES

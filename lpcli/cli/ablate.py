@@ -7,9 +7,9 @@ from lpcli.cli import options
 from lpcli.cli.data_options import DataOptions
 from lpcli.cli.output import show
 from lpcli.cli.run_options import RunOptions
-from lpcli.experiments.ablation import ablation
-from lpcli.experiments.grid import Choices, make_grids
 from lpcli.experiments.session import Session
+from lpcli.experiments.suites.ablation import ablation
+from lpcli.experiments.suites.grid import Choices, make_grids
 from lpcli.reports.results import View
 from lpcli.reports.suites import planned_tables
 

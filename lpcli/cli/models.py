@@ -11,8 +11,8 @@ from lpcli.cli.output import messages, print_json, print_listing, results
 from lpcli.errors import InputError
 from lpcli.experiments.contract import Contract
 from lpcli.experiments.execution.hardware import claim_hardware
-from lpcli.experiments.store import Store
-from lpcli.experiments.suite import spell_settings, spell_value
+from lpcli.experiments.results.store import Store
+from lpcli.experiments.suites.suite import spell_settings, spell_value
 from lpcli.models.declaration import Declaration
 from lpcli.models.outside import FAMILY, installed_models
 from lpcli.models.registry import MODELS, find_model

@@ -8,12 +8,12 @@ from typer import Argument, Option
 
 from lpcli.data.catalog import SOURCES
 from lpcli.errors import InputError
-from lpcli.experiments.grid import LARGEST_SEED
+from lpcli.experiments.results.store import trained_folder
 from lpcli.experiments.session import open_store
-from lpcli.experiments.store import trained_folder
-from lpcli.experiments.suite import MAX_SEEDS
-from lpcli.experiments.suite_files import bundled_suites
-from lpcli.experiments.yaml_text import parse_yaml
+from lpcli.experiments.suites.grid import LARGEST_SEED
+from lpcli.experiments.suites.suite import MAX_SEEDS
+from lpcli.experiments.suites.suite_files import bundled_suites
+from lpcli.experiments.suites.yaml_text import parse_yaml
 from lpcli.models.registry import MODELS
 
 DATASET_HELP = "A name from `lpcli datasets`, a graph file, or a folder with a given split."

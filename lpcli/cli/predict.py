@@ -17,8 +17,8 @@ from lpcli.data.own.reading import Reading
 from lpcli.errors import InputError
 from lpcli.experiments.execution.executor import Job
 from lpcli.experiments.execution.hardware import claim_hardware
-from lpcli.experiments.prediction import Predictor
-from lpcli.experiments.saved_run import SavedRun
+from lpcli.experiments.prediction.predictor import Predictor
+from lpcli.experiments.results.saved_run import SavedRun
 from lpcli.reports.formats.terminal import print_tables
 from lpcli.reports.predictions import csv_lines, prediction_rows, prediction_table, search_sentences
 
@@ -61,7 +61,7 @@ def predict(
         raise InputError(f"-o {output}: give a file in a folder that exists.")
     folder = options.find_run(run, runs)
 
-    from lpcli.experiments.evidence import gather_evidence  # which imports numba
+    from lpcli.experiments.prediction.evidence import gather_evidence  # which imports numba
 
     hardware, saved = claim_hardware(device, threads), SavedRun(folder, data_dir)
     dataset, setup = saved.dataset, saved.run.spec.setup

@@ -12,10 +12,10 @@ from lpcli.data.own.export import export_split
 from lpcli.data.splitting import split_dataset
 from lpcli.data.statistics import describe_split
 from lpcli.errors import InputError
-from lpcli.experiments.grid import Choices, make_grids
 from lpcli.experiments.plan import load_columns
 from lpcli.experiments.session import announce_data
-from lpcli.experiments.suite_files import read_with_includes
+from lpcli.experiments.suites.grid import Choices, make_grids
+from lpcli.experiments.suites.suite_files import read_with_includes
 from lpcli.reports.description import description_tables
 from lpcli.reports.formats.terminal import print_tables
 

@@ -9,7 +9,7 @@ from rich.table import Column
 from lpcli.cli.output import messages, say
 from lpcli.data.protocol import metric_title
 from lpcli.experiments.execution.executor import Job, Monitor, Outcome
-from lpcli.experiments.records import Failure, Trial
+from lpcli.experiments.results.records import Failure, Trial
 from lpcli.models import base
 from lpcli.reports.formats.terminal import inert
 

@@ -8,10 +8,10 @@ from lpcli.cli.data_options import DataOptions
 from lpcli.cli.output import print_json, print_listing, say, show
 from lpcli.cli.run_options import RunOptions
 from lpcli.errors import InputError
-from lpcli.experiments import cells
-from lpcli.experiments.grid import Choices, make_grids
 from lpcli.experiments.session import Session
-from lpcli.experiments.suite_files import bundled_suites, read_suite, read_with_includes
+from lpcli.experiments.suites import cells
+from lpcli.experiments.suites.grid import Choices, make_grids
+from lpcli.experiments.suites.suite_files import bundled_suites, read_suite, read_with_includes
 from lpcli.reports.results import View
 from lpcli.reports.suites import planned_tables
 from lpcli.reports.workload import workload_document, workload_tables

@@ -1,1 +1,1 @@
-"""Suites become run specifications; the runner trains, scores and stores them."""
+"""Suites become a plan of runs; a session tunes, trains, scores and stores them."""

@@ -8,12 +8,12 @@ from lpcli.data.dataset import Dataset
 from lpcli.data.protocol import Protocol
 from lpcli.data.splitting import fewest_rivals
 from lpcli.errors import InputError, MissingDataError
-from lpcli.experiments.cells import Grid, GridCell, with_winners
 from lpcli.experiments.execution.executor import Job
-from lpcli.experiments.metrics import why_undefined
-from lpcli.experiments.records import Failure, Run, RunSpec, Tuning
-from lpcli.experiments.repeating import repeat_commands
-from lpcli.experiments.store import Store
+from lpcli.experiments.results.records import Failure, Run, RunSpec, Tuning
+from lpcli.experiments.results.store import Store
+from lpcli.experiments.scoring.metrics import why_undefined
+from lpcli.experiments.suites.cells import Grid, GridCell, with_winners
+from lpcli.experiments.suites.repeating import repeat_commands
 
 
 @dataclass

@@ -1,9 +1,9 @@
 """The scaling study of a timing suite: how a transformer's time grows with the subgraph."""
 
 from lpcli.experiments.execution.hardware import Hardware
-from lpcli.experiments.records import Scaling, digest
-from lpcli.experiments.store import Store
-from lpcli.experiments.suite import ScalingStudy, Transformer
+from lpcli.experiments.results.records import Scaling, digest
+from lpcli.experiments.results.store import Store
+from lpcli.experiments.suites.suite import ScalingStudy, Transformer
 from lpcli.models.registry import MODELS
 from lpcli.models.subgraph.declarations import SiegSettings
 

@@ -11,15 +11,15 @@ from pydantic import Field
 
 from lpcli.data.catalog import SOURCES, offline_advice
 from lpcli.errors import InputError, MissingDataError
-from lpcli.experiments.cells import Grid
 from lpcli.experiments.execution.executor import Executor, Monitor
 from lpcli.experiments.execution.hardware import claim_hardware, share_out
 from lpcli.experiments.execution.local import LocalExecutor, warm_up
 from lpcli.experiments.execution.runner import Agenda, PlannedRuns, work_through
 from lpcli.experiments.plan import Plan, add_runs, load_columns
-from lpcli.experiments.records import DatasetRecord
+from lpcli.experiments.results.records import DatasetRecord
+from lpcli.experiments.results.store import Store
 from lpcli.experiments.scaling import measure_scaling
-from lpcli.experiments.store import Store
+from lpcli.experiments.suites.cells import Grid
 from lpcli.schema import Schema
 from lpcli.wording import plural
 

@@ -1,8 +1,8 @@
 """A statistics suite: each dataset's counts and homophily beside the published ones."""
 
-from lpcli.experiments.cells import Grid
-from lpcli.experiments.records import DatasetRecord
-from lpcli.experiments.suite import Statistic
+from lpcli.experiments.results.records import DatasetRecord
+from lpcli.experiments.suites.cells import Grid
+from lpcli.experiments.suites.suite import Statistic
 from lpcli.reports.table import Cell, Figure, Line, Table
 
 _TITLES: dict[Statistic, str] = {

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from lpcli.data.protocol import Protocol
-from lpcli.experiments.cells import Grid, GridCell
 from lpcli.experiments.plan import Plan
-from lpcli.experiments.records import Failure, Run, Setup, Tuning
-from lpcli.experiments.suite import Published
+from lpcli.experiments.results.records import Failure, Run, Setup, Tuning
+from lpcli.experiments.suites.cells import Grid, GridCell
+from lpcli.experiments.suites.suite import Published
 from lpcli.reports.labels import row_labels
 from lpcli.reports.quantities import Quantity
 
@@ -141,7 +141,7 @@ def _group(
     runs: list[Run], failures: list[Failure]
 ) -> dict[tuple[str, str | None], tuple[Setup, list[Run], list[Failure]]]:
     groups: dict[tuple[str, str | None], tuple[Setup, list[Run], list[Failure]]] = {}
-    finished = {run.spec.name for run in runs}
+    finished = {run.spec.name for run in runs} if failures else set()
     for run in sorted(runs, key=lambda run: (run.spec.split_seed, run.spec.seed)):
         setup = run.spec.setup
         groups.setdefault((setup.key, run.spec.fingerprint), (setup, [], []))[1].append(run)

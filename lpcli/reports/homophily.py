@@ -3,8 +3,8 @@
 import statistics
 from dataclasses import replace
 
-from lpcli.experiments.records import DatasetRecord
-from lpcli.experiments.suite import Lead, Statistic
+from lpcli.experiments.results.records import DatasetRecord
+from lpcli.experiments.suites.suite import Lead, Statistic
 from lpcli.reports.entries import Entry, arenas_of
 from lpcli.reports.quantities import QUANTITIES
 from lpcli.reports.table import Figure, Table

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from lpcli.experiments.records import Setup
-from lpcli.experiments.suite import spell_settings
+from lpcli.experiments.results.records import Setup
+from lpcli.experiments.suites.suite import spell_settings
 from lpcli.models.registry import MODELS
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from lpcli.data.catalog import SOURCES
 from lpcli.errors import InputError
-from lpcli.experiments.records import EXTERNAL, Failure, Tuning
-from lpcli.experiments.store import Store
-from lpcli.experiments.suite import spell_settings
+from lpcli.experiments.results.records import EXTERNAL, Failure, Tuning
+from lpcli.experiments.results.store import Store
+from lpcli.experiments.suites.suite import spell_settings
 from lpcli.models.registry import MODELS
 from lpcli.reports.captions import grouped_sentences
 from lpcli.reports.entries import Entry, leaderboard_entries

@@ -11,8 +11,8 @@ from lpcli.data.own.export import csv_field
 from lpcli.reports.table import Cell, Line, Table
 
 if TYPE_CHECKING:
-    from lpcli.experiments.evidence import Evidence
-    from lpcli.experiments.prediction import Prediction
+    from lpcli.experiments.prediction.evidence import Evidence
+    from lpcli.experiments.prediction.predictor import Prediction
 
 Row: TypeAlias = dict[str, Any]
 

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from rich.console import Console
 
 from lpcli.errors import InputError, unknown
-from lpcli.experiments.store import Store
+from lpcli.experiments.results.store import Store
 from lpcli.reports.formats.data import to_csv, to_document, to_json
 from lpcli.reports.formats.html import to_html
 from lpcli.reports.formats.latex import to_latex

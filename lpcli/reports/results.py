@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from lpcli.experiments.store import Store
+from lpcli.experiments.results.store import Store
 from lpcli.reports import captions
 from lpcli.reports.entries import Arena, Entry, Summary, arenas_of
 from lpcli.reports.quantities import QUANTITIES, Quantity

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from lpcli.data.protocol import METRICS
-from lpcli.experiments.records import Run
+from lpcli.experiments.results.records import Run
 from lpcli.reports import captions
 from lpcli.reports.entries import Entry
 from lpcli.reports.quantities import QUANTITIES, Quantity

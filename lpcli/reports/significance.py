@@ -8,13 +8,14 @@ from typing import Literal
 import numpy as np
 
 from lpcli.arrays import Floats
-from lpcli.experiments.metrics import against_shared
-from lpcli.experiments.records import Run
-from lpcli.experiments.store import DamagedError, Store
+from lpcli.experiments.results.records import Run
+from lpcli.experiments.results.store import DamagedError, Store
+from lpcli.experiments.scoring.metrics import against_shared
 from lpcli.reports.entries import Entry, Summary
 
 log = logging.getLogger(__name__)
 
+MOST_EXACT_SPLITS = 50  # beyond, the sum of the signed ranks is as good as normal
 RESAMPLES = 4000
 MOST_PAIRS_RESAMPLED = 20_000  # beyond, the resampled mean is as good as normal
 
@@ -65,13 +66,22 @@ def holm(p_values: list[float]) -> list[float]:
 
 
 def wilcoxon_p(leads: Floats) -> float:
-    """The signed-rank p-value, or 1 if the ranks do not favour the leader."""
-    from scipy.stats import wilcoxon  # slow to import
+    """The signed-rank p-value, or 1 if the ranks do not favour the leader.
 
+    SciPy's enumerates all signs where there are ties, which is too slow for a large table.
+    """
     leads = leads.round(12)  # so that equal differences tie
-    if not (leads > 0).any():
-        return 1.0
-    return min(1.0, 2 * float(wilcoxon(leads, alternative="greater").pvalue))
+    leads = leads[leads != 0]
+    _, places, ties = np.unique(np.abs(leads), return_inverse=True, return_counts=True)
+    ranks = (2 * np.cumsum(ties) - ties + 1)[places]  # doubled, so that shared ranks are whole
+    against = int(ranks[leads < 0].sum())
+    if len(leads) > MOST_EXACT_SPLITS:
+        lead = ranks.sum() - 2 * against
+        return min(1.0, math.erfc(lead / math.sqrt(2 * np.square(ranks, dtype=float).sum())))
+    chances = np.ones(1)  # of each sum of the ranks that random signs would put against the leader
+    for rank in ranks:
+        chances = (np.append(chances, np.zeros(rank)) + np.append(np.zeros(rank), chances)) / 2
+    return min(1.0, 2 * float(chances[: against + 1].sum()))
 
 
 def bootstrap_p(leads: list[Floats]) -> list[float]:

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from lpcli.errors import MissingDataError
-from lpcli.experiments.cells import Grid, with_winners
 from lpcli.experiments.plan import Plan
-from lpcli.experiments.records import DatasetRecord, Failure, Scaling, Tuning
-from lpcli.experiments.store import Store
+from lpcli.experiments.results.records import DatasetRecord, Failure, Scaling, Tuning
+from lpcli.experiments.results.store import Store
+from lpcli.experiments.suites.cells import Grid, with_winners
 from lpcli.reports.dataset_statistics import statistics_table
 from lpcli.reports.entries import Entry, plan_entries, stored_entries
 from lpcli.reports.homophily import with_lead_correlation

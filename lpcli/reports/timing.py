@@ -5,10 +5,10 @@ import statistics
 from collections.abc import Iterable
 from dataclasses import replace
 
-from lpcli.experiments.cells import Grid
-from lpcli.experiments.records import Scaling
+from lpcli.experiments.results.records import Scaling
 from lpcli.experiments.scaling import scaling_key
-from lpcli.experiments.suite import ScalingStudy
+from lpcli.experiments.suites.cells import Grid
+from lpcli.experiments.suites.suite import ScalingStudy
 from lpcli.reports.entries import Entry
 from lpcli.reports.quantities import QUANTITIES
 from lpcli.reports.table import Cell, Figure, Line, Table

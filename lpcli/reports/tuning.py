@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from lpcli.experiments.records import Tuning
+from lpcli.experiments.results.records import Tuning
 from lpcli.reports.entries import Entry
 from lpcli.wording import plural
 

@@ -3,7 +3,7 @@
 import logging
 import math
 
-from lpcli.experiments.store import DamagedError, Store
+from lpcli.experiments.results.store import DamagedError, Store
 from lpcli.reports.entries import Entry, Summary
 from lpcli.reports.significance import sampling_error
 

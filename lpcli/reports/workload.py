@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from lpcli.experiments.cells import GridCell
 from lpcli.experiments.plan import Plan
+from lpcli.experiments.suites.cells import GridCell
 from lpcli.reports.table import Cell, Line, Table
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from lpcli.experiments.suite_files import read_with_includes
+from lpcli.experiments.suites.suite_files import read_with_includes
 
 AWKWARD = ["a_b & 50%", "[bold]x[/data] :smile:", r"\input{x} #1 ~^$", "=1+1", "<b>|*", "[Zoë] 中"]
 

@@ -17,9 +17,9 @@ from matplotlib.image import imread
 from playwright.sync_api import sync_playwright
 
 from lpcli.cli.app import main
-from lpcli.experiments.grid import Choices, make_grids
-from lpcli.experiments.store import Store
-from lpcli.experiments.suite_files import read_with_includes
+from lpcli.experiments.results.store import Store
+from lpcli.experiments.suites.grid import Choices, make_grids
+from lpcli.experiments.suites.suite_files import read_with_includes
 from lpcli.reports.charts import pairs
 from lpcli.reports.charts.gallery import gallery_of
 from lpcli.reports.formats.html import to_html

@@ -3,9 +3,9 @@ import re
 import pytest
 
 from lpcli.errors import InputError
-from lpcli.experiments.grid import Choices, make_grids
-from lpcli.experiments.suite_files import bundled_suites, read_with_includes
-from lpcli.experiments.yaml_text import parse_yaml
+from lpcli.experiments.suites.grid import Choices, make_grids
+from lpcli.experiments.suites.suite_files import bundled_suites, read_with_includes
+from lpcli.experiments.suites.yaml_text import parse_yaml
 from lpcli.models.registry import MODELS
 
 COLUMNS = "columns: [demo]\n"

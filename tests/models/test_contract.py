@@ -13,7 +13,7 @@ from lpcli.data.dataset import Dataset
 from lpcli.data.splitting import split_dataset
 from lpcli.experiments.contract import CHANCE_MARGIN, PROTOCOL, Contract, bare, planted
 from lpcli.experiments.execution.hardware import claim_hardware
-from lpcli.experiments.store import Store, read_weights
+from lpcli.experiments.results.store import Store, read_weights
 from lpcli.models.base import Context
 from lpcli.models.registry import MODELS
 from tests.graphs import build, random_graph

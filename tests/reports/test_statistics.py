@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import wilcoxon
 from sklearn.metrics import roc_auc_score
 
-from lpcli.experiments.evaluator import Evaluation
+from lpcli.experiments.scoring.evaluator import Evaluation
 from lpcli.reports.significance import bootstrap_p, holm, sampling_error, splits_needed, wilcoxon_p
 from lpcli.reports.timing import fitted_exponent
 from lpcli.reports.verdict import verdict
@@ -62,3 +62,11 @@ def test_the_margin_counts_our_splits_and_one_published_split():
 
 def test_the_exponent_comes_from_the_largest_sizes():
     assert fitted_exponent([8, 16, 32, 64], [999, 16**2, 32**2, 64**2]) == pytest.approx(2)
+
+
+@pytest.mark.parametrize(("splits", "digits"), [(8, 0), (10, 1), (30, 9), (80, 1)])
+def test_the_signed_rank_test_is_scipys_with_ties_and_zeros_too(splits, digits):
+    for seed in range(3):
+        leads = (np.random.RandomState(seed).randn(splits) + 0.7).round(digits)
+        expected = min(1, 2 * wilcoxon(leads, alternative="greater").pvalue)
+        assert wilcoxon_p(leads) == pytest.approx(expected)

@@ -167,15 +167,27 @@ def _matlab(path: Path, reading: Reading) -> Table:
     return matrix_table(path, matrices[names[0]], reading)
 
 
-def _numpy(path: Path, reading: Reading) -> Table:
+def numpy_arrays(path: Path) -> dict[str, Any]:
+    """By name. The one array of an .npy file, or a SciPy sparse matrix, has the name ""."""
     from scipy.sparse import load_npz
 
-    loaded = np.load(read_bytes(path), allow_pickle=False)
-    arrays = {"": loaded} if isinstance(loaded, np.ndarray) else loaded
-    if "format" in arrays and "shape" in arrays:
-        _check_claim(path, int(arrays["shape"].max()), 0)
-        return matrix_table(path, load_npz(read_bytes(path)), reading)
-    names = [name for name in ("edges", "edge_index") if name in arrays] or list(arrays)
+    content = read_bytes(path)
+    loaded = np.load(content, allow_pickle=False)
+    if isinstance(loaded, np.ndarray):
+        return {"": loaded}
+    if "format" not in loaded or "shape" not in loaded:
+        return dict(loaded)
+    _check_claim(path, int(loaded["shape"].max()), 0)
+    beside = {"ids": loaded["ids"]} if "ids" in loaded else {}
+    content.seek(0)
+    return {"": load_npz(content), **beside}
+
+
+def _numpy(path: Path, reading: Reading) -> Table:
+    arrays = numpy_arrays(path)
+    if hasattr(arrays.get(""), "nnz"):
+        return matrix_table(path, arrays[""], reading)
+    names: list[str] = [key for key in ("edges", "edge_index") if key in arrays] or [*arrays]
     array: Array = arrays[names[0]] if len(names) == 1 else np.empty(0)
     if array.ndim != 2:
         raise InputError(f"{path} must hold a matrix, or the links as `edges` or `edge_index`.")

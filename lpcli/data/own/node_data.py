@@ -12,7 +12,7 @@ import numpy as np
 
 from lpcli.arrays import Array, Floats, Ints
 from lpcli.data.node_names import NodeNames
-from lpcli.data.own.formats import open_table, parsing, read_bytes
+from lpcli.data.own.formats import numpy_arrays, open_table, parsing
 from lpcli.data.own.reading import Reading
 from lpcli.data.own.table import Record, Table, format_suffix
 from lpcli.data.own.values import is_missing, is_number, parse_number
@@ -119,7 +119,7 @@ class NodeDataReader:
         matrix = matrix.reshape(len(ids), -1)
         features = self._zeros(path, matrix.shape[1])
         rows = dict(self._match(path, ((str(path), name, row) for row, name in enumerate(ids))))
-        chosen = matrix[list(rows.values())]
+        chosen = (matrix if isinstance(matrix, np.ndarray) else matrix.tocsr())[list(rows.values())]
         with np.errstate(over="ignore"):
             features[list(rows)] = chosen if isinstance(chosen, np.ndarray) else chosen.toarray()
         return features
@@ -152,17 +152,9 @@ class NodeDataReader:
 
     def _array(self, path: Path) -> tuple[Sequence[str], Any]:
         """The rows' ids and the rows. Without an array `ids`, row i belongs to the node i."""
-        from scipy.sparse import csr_array, load_npz
-
         with parsing(path):
-            loaded = np.load(read_bytes(path), allow_pickle=False)
-            arrays: dict[str, Any] = (
-                {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
-            )
+            arrays = numpy_arrays(path)
             ids = arrays.pop("ids", None)
-            if "format" in arrays and "shape" in arrays:
-                self._zeros(path, int(arrays["shape"].max()))
-                arrays = {"": csr_array(load_npz(read_bytes(path)))}
             if len(arrays) != 1:
                 raise InputError(f"{path} must hold one array, and perhaps its rows' `ids`.")
             [values] = arrays.values()

@@ -30,7 +30,7 @@ class InMemory:
 
 def read_object(name: str, graph: Any, features: Any, reading: Reading) -> Dataset:
     """`features` has a row per node, in the graph's order. A PyG graph's `x` is the default."""
-    from scipy.sparse import csr_array, issparse
+    from scipy.sparse import issparse
 
     table, ids = _table(Path(name), graph, reading)
     features = getattr(graph, "x", None) if features is None else features
@@ -40,7 +40,7 @@ def read_object(name: str, graph: Any, features: Any, reading: Reading) -> Datas
         from_file, labels = files.read(reader)
         if from_file is not None or features is None:
             return from_file, labels
-        matrix = csr_array(features) if issparse(features) else _as_array(features)
+        matrix = features if issparse(features) else _as_array(features)
         return reader.given_features(ids, matrix), labels
 
     return read_edge_table(name, table, find_layout(table, reading), reading, node_data)

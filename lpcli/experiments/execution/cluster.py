@@ -17,8 +17,8 @@ from lpcli.errors import InputError, RunError
 from lpcli.experiments.execution.executor import Job, Monitor, Outcome
 from lpcli.experiments.execution.hardware import Hardware
 from lpcli.experiments.execution.local import LocalExecutor
-from lpcli.experiments.records import Failure, Run
-from lpcli.experiments.store import Store
+from lpcli.experiments.results.records import Failure, Run
+from lpcli.experiments.results.store import Store
 from lpcli.version import __version__
 from lpcli.wording import plural
 

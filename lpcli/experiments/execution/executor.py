@@ -6,9 +6,9 @@ from typing import TypeAlias
 
 from lpcli.data.dataset import Dataset
 from lpcli.experiments.execution.hardware import Hardware
-from lpcli.experiments.records import Failure, Run, RunSpec, Trial
-from lpcli.experiments.single_run import train_run
-from lpcli.experiments.store import Store
+from lpcli.experiments.execution.single_run import train_run
+from lpcli.experiments.results.records import Failure, Run, RunSpec, Trial
+from lpcli.experiments.results.store import Store
 from lpcli.models.base import Progress
 from lpcli.models.declaration import Declaration
 from lpcli.models.outside import declare

@@ -16,8 +16,8 @@ from lpcli.experiments.execution import failures
 from lpcli.experiments.execution.executor import Job, Monitor, Outcome
 from lpcli.experiments.execution.hardware import Hardware
 from lpcli.experiments.execution.worker import work
-from lpcli.experiments.records import Failure
-from lpcli.experiments.store import Store
+from lpcli.experiments.results.records import Failure
+from lpcli.experiments.results.store import Store
 from lpcli.wording import plural
 
 _POLL_SECONDS = 0.25

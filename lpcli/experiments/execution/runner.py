@@ -10,8 +10,8 @@ from itertools import chain
 from lpcli.data.dataset import Dataset
 from lpcli.experiments.execution.executor import Executor, Job, Monitor, Outcome
 from lpcli.experiments.plan import Plan
-from lpcli.experiments.records import Failure, Run
-from lpcli.experiments.store import Store
+from lpcli.experiments.results.records import Failure, Run
+from lpcli.experiments.results.store import Store
 
 log = logging.getLogger(__name__)
 

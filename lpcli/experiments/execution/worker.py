@@ -17,7 +17,7 @@ from lpcli.errors import RunError
 from lpcli.experiments.execution import failures
 from lpcli.experiments.execution.executor import Job
 from lpcli.experiments.execution.hardware import Hardware
-from lpcli.experiments.store import Store
+from lpcli.experiments.results.store import Store
 
 _PROGRESS_SECONDS = 0.25
 

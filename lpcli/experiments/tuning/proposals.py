@@ -11,7 +11,7 @@ from optuna.distributions import (
 )
 from optuna.trial import TrialState
 
-from lpcli.experiments.records import Trial
+from lpcli.experiments.results.records import Trial
 from lpcli.models.space import Range, Space
 
 _RANDOM_TRIALS = 8  # before the sampler's model of the scores takes over

@@ -13,10 +13,10 @@ from itertools import count
 
 from lpcli.data.dataset import Dataset
 from lpcli.errors import InputError
-from lpcli.experiments.cells import GridCell
 from lpcli.experiments.execution.executor import Job, Outcome
-from lpcli.experiments.records import Failure, RunSpec, Setup, Trial, Tuning, digest, slug
-from lpcli.experiments.store import Store
+from lpcli.experiments.results.records import Failure, RunSpec, Setup, Trial, Tuning, digest, slug
+from lpcli.experiments.results.store import Store
+from lpcli.experiments.suites.cells import GridCell
 from lpcli.experiments.tuning.proposals import propose
 from lpcli.experiments.tuning.trial import TrialJob
 

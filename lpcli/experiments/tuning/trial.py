@@ -10,9 +10,9 @@ from lpcli.data.splitting import split_dataset
 from lpcli.experiments.execution.executor import Job
 from lpcli.experiments.execution.hardware import Hardware
 from lpcli.experiments.execution.memory import watch_memory
-from lpcli.experiments.records import Trial
-from lpcli.experiments.single_run import build_model, validator
-from lpcli.experiments.store import Store
+from lpcli.experiments.execution.single_run import build_model, validator
+from lpcli.experiments.results.records import Trial
+from lpcli.experiments.results.store import Store
 from lpcli.models.base import Context, Progress
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from lpcli.experiments.records import Run
+from lpcli.experiments.results.records import Run
 from lpcli.reports.captions import grouped_sentences
 from lpcli.reports.entries import Entry, Summary
 from lpcli.reports.quantities import QUANTITIES, Quantity

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lpcli.experiments.store import Store
+from lpcli.experiments.results.store import Store
 from lpcli.reports.charts.contest import Contest, contests_of
 from lpcli.reports.charts.costs import cost_chart, scaling_charts
 from lpcli.reports.charts.learning import learning_chart

@@ -2,8 +2,8 @@
 
 import re
 
-from lpcli.experiments.store import Store
-from lpcli.experiments.suite import spell_settings
+from lpcli.experiments.results.store import Store
+from lpcli.experiments.suites.suite import spell_settings
 from lpcli.reports.charts.gallery import gallery_of
 from lpcli.reports.charts.model import Chart
 from lpcli.reports.table import Cell, Table, grouped_lines

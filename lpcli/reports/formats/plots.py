@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from lpcli.experiments.records import slug
-from lpcli.experiments.store import Store
+from lpcli.experiments.results.records import slug
+from lpcli.experiments.results.store import Store
 from lpcli.files import whole_file
 from lpcli.reports.charts.gallery import Gallery, gallery_of
 from lpcli.reports.charts.model import Chart

@@ -6,8 +6,8 @@ from itertools import count
 from pathlib import Path
 
 from lpcli.data.catalog import Source
-from lpcli.experiments.records import Setup, Tuning
-from lpcli.experiments.suite import Column, Row, Suite
+from lpcli.experiments.results.records import Setup, Tuning
+from lpcli.experiments.suites.suite import Column, Row, Suite
 from lpcli.experiments.tuning.budget import Budget
 from lpcli.models.declaration import Declaration
 from lpcli.models.space import Space
@@ -63,7 +63,10 @@ def shard(grids: list[Grid], number: int, total: int) -> list[Grid]:
     def part(cell: GridCell) -> GridCell:
         return replace(cell, seeds=[s for s in cell.seeds if (next(places) - number) % total == 0])
 
-    return [replace(grid, cells=[*map(part, grid.cells)]) for grid in grids]
+    def suite(grid: Grid) -> Suite:  # a scaling study compares times, and so needs one machine
+        return grid.suite if number == 1 else grid.suite.model_copy(update={"scaling": None})
+
+    return [replace(grid, suite=suite(grid), cells=[*map(part, grid.cells)]) for grid in grids]
 
 
 def with_winners(

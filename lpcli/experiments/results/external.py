@@ -14,10 +14,10 @@ from lpcli.data.own.reading import Reading
 from lpcli.data.split import HeldOut
 from lpcli.data.splitting import split_dataset
 from lpcli.errors import InputError
-from lpcli.experiments.evaluator import evaluate
-from lpcli.experiments.metrics import mean_metrics, nearly_constant
-from lpcli.experiments.records import EXTERNAL, Result, Run, RunSpec, Setup
-from lpcli.experiments.store import Store
+from lpcli.experiments.results.records import EXTERNAL, Result, Run, RunSpec, Setup
+from lpcli.experiments.results.store import Store
+from lpcli.experiments.scoring.evaluator import evaluate
+from lpcli.experiments.scoring.metrics import mean_metrics, nearly_constant
 from lpcli.version import __version__
 
 

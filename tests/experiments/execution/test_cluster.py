@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.manual import ROOT, blocks, commands
 from tests.processes import TROUBLE, marked_process, scores, start
 
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # keeps Ray to loopback, on any system
@@ -29,6 +30,13 @@ def cluster(tmp_path_factory):
         started.add_node(**NODE)
     yield started
     started.shutdown()
+
+
+def test_the_manuals_commands_run(lpcli, cluster, monkeypatch):
+    monkeypatch.setenv("RAY_ADDRESS", cluster.address)
+    [text] = [text for *_, text in blocks(ROOT / "docs/execution.md") if "--ray" in text]
+    for _, *words in commands(text):
+        assert "on Ray" in lpcli("", *words).err
 
 
 def test_tuning_on_ray_chooses_the_same(lpcli, cluster):

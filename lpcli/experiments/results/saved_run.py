@@ -14,9 +14,15 @@ from lpcli.data.split import Split
 from lpcli.data.splitting import split_dataset
 from lpcli.errors import InputError
 from lpcli.experiments.execution.hardware import Hardware
-from lpcli.experiments.records import Run
-from lpcli.experiments.single_run import build_model, score_model
-from lpcli.experiments.store import Store, read_run, read_test_scores, read_weights, save_evaluation
+from lpcli.experiments.execution.single_run import build_model, score_model
+from lpcli.experiments.results.records import Run
+from lpcli.experiments.results.store import (
+    Store,
+    read_run,
+    read_test_scores,
+    read_weights,
+    save_evaluation,
+)
 from lpcli.models.base import Context, Model, Progress
 from lpcli.models.declaration import Declaration
 from lpcli.models.outside import declare

@@ -19,8 +19,7 @@ from lpcli.arrays import Array
 from lpcli.data.dataset import Dataset
 from lpcli.data.prepared import UNREADABLE, open_dataset, save_dataset
 from lpcli.errors import InputError, RunError
-from lpcli.experiments.evaluator import Evaluation
-from lpcli.experiments.records import (
+from lpcli.experiments.results.records import (
     FORMAT,
     DatasetRecord,
     Failure,
@@ -33,6 +32,7 @@ from lpcli.experiments.records import (
     digest,
     slug,
 )
+from lpcli.experiments.scoring.evaluator import Evaluation
 from lpcli.files import whole_file, whole_folder
 from lpcli.models.base import Epoch
 
@@ -94,7 +94,7 @@ class Store:
     def runs(self) -> list[Run]:
         """Every run and later evaluation once, however many copies of its folder there are."""
         paths = [*self.root.glob("*/run.json"), *self.root.glob(f"*/{_EVALUATIONS}/*/run.json")]
-        found = _read_all(Run, sorted(paths))
+        found = _read_all(Run, sorted(paths, key=str))
         return list({run.spec.name: run for run in found}.values())
 
     def records(self, kind: type[RecordT]) -> list[RecordT]:
@@ -242,10 +242,12 @@ def _write_folder(folder: Path, workplace: Path, files: dict[str, bytes]) -> Non
 def _read(kind: type[RecordT], path: Path) -> RecordT:
     with _reading(path):
         content = path.read_bytes()
-        version = Record.model_validate_json(content).format
-        if version > FORMAT:
+        with suppress(ValueError):
+            if (record := kind.model_validate_json(content)).format <= FORMAT:
+                return record
+        if (version := Record.model_validate_json(content).format) > FORMAT:
             raise InputError(f"{path} has format {version}, from a newer lpcli. Upgrade lpcli.")
-        return kind.model_validate_json(content)
+        raise ValueError("its fields are not those of its format")
 
 
 def _read_all(kind: type[RecordT], paths: list[Path]) -> list[RecordT]:

@@ -8,12 +8,12 @@ from lpcli.data.graph import Graph
 from lpcli.data.split import HeldOut, Split
 from lpcli.data.splitting import split_dataset
 from lpcli.errors import InputError
-from lpcli.experiments.evaluator import Evaluation, evaluate
 from lpcli.experiments.execution.hardware import Hardware
 from lpcli.experiments.execution.memory import watch_memory
-from lpcli.experiments.metrics import nearly_constant
-from lpcli.experiments.records import Result, Run, RunSpec
-from lpcli.experiments.store import Store
+from lpcli.experiments.results.records import Result, Run, RunSpec
+from lpcli.experiments.results.store import Store
+from lpcli.experiments.scoring.evaluator import Evaluation, evaluate
+from lpcli.experiments.scoring.metrics import nearly_constant
 from lpcli.models.base import Context, Model, Progress, Scorer, Validate
 from lpcli.models.declaration import Declaration
 from lpcli.models.settings import Settings

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from lpcli.data.catalog import Source
 from lpcli.errors import InputError, unknown
-from lpcli.experiments.suite import Suite
-from lpcli.experiments.yaml_text import parse_yaml
+from lpcli.experiments.suites.suite import Suite
+from lpcli.experiments.suites.yaml_text import parse_yaml
 
 MAX_BYTES = 1_000_000
 
-_PACKAGE = Path(__file__).parent.parent
+_PACKAGE = Path(__file__).parents[2]
 # A wheel has the suites inside the package; a checkout has them beside it.
 _BUNDLED = _PACKAGE / "suites" if (_PACKAGE / "suites").is_dir() else _PACKAGE.parent / "suites"
 

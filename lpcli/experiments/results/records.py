@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from lpcli.data.protocol import Protocol
 from lpcli.data.statistics import GraphStatistics
-from lpcli.experiments.metrics import Metrics
+from lpcli.experiments.scoring.metrics import Metrics
 from lpcli.experiments.tuning.budget import Budget
 
 FORMAT = 1

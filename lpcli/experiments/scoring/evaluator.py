@@ -9,7 +9,13 @@ from lpcli.arrays import Array, Floats, Ints, chunks
 from lpcli.data.graph import Graph, canonical
 from lpcli.data.split import HeldOut
 from lpcli.errors import RunError
-from lpcli.experiments.metrics import Metrics, PerLink, against_own, against_shared, mean_metrics
+from lpcli.experiments.scoring.metrics import (
+    Metrics,
+    PerLink,
+    against_own,
+    against_shared,
+    mean_metrics,
+)
 from lpcli.models.base import Progress, Scorer
 
 _PAIRS_PER_CALL = 2**17

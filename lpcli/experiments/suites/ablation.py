@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from lpcli.errors import InputError
-from lpcli.experiments.suite import Column, Row, Suite, spell_settings
-from lpcli.experiments.suite_files import SuiteFile
+from lpcli.experiments.suites.suite import Column, Row, Suite, spell_settings
+from lpcli.experiments.suites.suite_files import SuiteFile
 from lpcli.models.registry import find_model
 
 

@@ -10,10 +10,10 @@ from lpcli.data.catalog import SOURCES, Source, find_source
 from lpcli.data.own.reading import Reading
 from lpcli.data.protocol import Protocol
 from lpcli.errors import InputError, unknown
-from lpcli.experiments.cells import Grid, GridCell, GridColumn, Search
-from lpcli.experiments.records import Setup, digest
-from lpcli.experiments.suite import MAX_SEEDS, Column, Row, Suite
-from lpcli.experiments.suite_files import SuiteFile
+from lpcli.experiments.results.records import Setup, digest
+from lpcli.experiments.suites.cells import Grid, GridCell, GridColumn, Search
+from lpcli.experiments.suites.suite import MAX_SEEDS, Column, Row, Suite
+from lpcli.experiments.suites.suite_files import SuiteFile
 from lpcli.models.declaration import Declaration, Overrides
 from lpcli.models.registry import find_model
 

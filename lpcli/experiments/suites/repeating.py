@@ -10,10 +10,10 @@ from lpcli.data.own.objects import InMemory
 from lpcli.data.own.reading import Reading
 from lpcli.data.protocol import ProtocolChoices
 from lpcli.errors import InputError
-from lpcli.experiments.cells import GridCell, GridColumn
-from lpcli.experiments.records import RunSpec
-from lpcli.experiments.suite import spell_value
-from lpcli.experiments.yaml_text import parse_yaml
+from lpcli.experiments.results.records import RunSpec
+from lpcli.experiments.suites.cells import GridCell, GridColumn
+from lpcli.experiments.suites.suite import spell_value
+from lpcli.experiments.suites.yaml_text import parse_yaml
 
 
 def repeat_commands(cell: GridCell, specs: list[RunSpec]) -> list[str | None]:

@@ -1,0 +1,1 @@
+"""Where scores meet the held-out pairs, and become metrics."""
