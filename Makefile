@@ -9,8 +9,9 @@ demo: $(INSTALLED)
 	@echo
 	@echo "To put lpcli on your PATH, run:  source $(CURDIR)/.venv/bin/activate"
 
+# Threads that spin while they wait would starve the tests beside them.
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -1,6 +1,8 @@
 """Progress bars with the time left. In a log file, a line now and then takes their place."""
 
+import sys
 import time
+from contextlib import redirect_stdout
 from typing import Self
 
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
@@ -34,11 +36,14 @@ class RunProgress(Monitor):
         self._done, self._last_line = 0, time.monotonic()
         self._all = self._bars.add_task("", visible=False)
         self._running: dict[Job, TaskID] = {}
+        self._diversion = redirect_stdout(sys.stderr)  # what Ray or a model prints is no result
 
     def __enter__(self) -> Self:
+        self._diversion.__enter__()
         return self
 
     def __exit__(self, *error: object) -> None:
+        self._diversion.__exit__(None, None, None)
         if not self._bars.disable:
             self._bars.stop()
 

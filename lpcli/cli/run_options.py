@@ -1,8 +1,7 @@
 """The options of every command that trains: which seeds, and where and how they run."""
 
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -43,8 +42,8 @@ class RunOptions:
 
     @contextmanager
     def execution(self) -> Iterator[Execution]:
-        """Until the block ends, progress is shown, and what Ray prints is kept off the results."""
-        with RunProgress() as monitor, redirect_stdout(sys.stderr):
+        """Its progress is shown until the block ends."""
+        with RunProgress() as monitor:
             yield Execution(
                 runs=self.runs,
                 data_dir=self.data_dir,

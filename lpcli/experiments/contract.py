@@ -118,7 +118,8 @@ class Contract:
         return "other test links leave its scores unchanged"
 
     def repeats(self) -> str:
-        first, second = (self.store.test_scores(self.train(bare())).scores for _ in range(2))
+        first = self.store.test_scores(self.on_bare).scores
+        second = self.store.test_scores(self.train(bare())).scores
         _require(np.array_equal(first, second), "two runs differ. Seed from `context.seed`.")
         return "on a graph with a hub, lone nodes and no features"
 
@@ -139,7 +140,7 @@ class Contract:
         """Official splits and predictions ask for such pairs."""
         train = split_dataset(bare(), PROTOCOL, 0).train
         pairs = np.array([[3, 3], train.links[0], [51, 52], [52, 52]])
-        score_pairs(self._restored(self.train(bare()), train), pairs)
+        score_pairs(self._restored(self.on_bare, train), pairs)
         return "a node with itself, a known link, and nodes without links"
 
     def train(self, dataset: Dataset, seed: int = 0) -> Run:
@@ -156,6 +157,10 @@ class Contract:
     @cached_property
     def on_planted(self) -> Run:
         return self.train(planted())
+
+    @cached_property
+    def on_bare(self) -> Run:
+        return self.train(bare())
 
     @cached_property
     def _reloaded(self) -> Scorer:

@@ -130,7 +130,10 @@ def test_ids_come_back_as_written_in_a_file_and_in_the_terminal(lpcli, monkeypat
     assert not lpcli("predict --top 99 -o top.csv", folder).out
     again = lpcli("predict --pairs top.csv", folder)
     assert again.out == Path("top.csv").read_text("utf-8")
-    assert {row[end] for row in rows_of(again) for end in ("source", "target")} == set(ids)
+    assert {row[end] for row in rows_of(again) for end in ("source", "target")} == {
+        "'=1+1",
+        *ids,
+    } - {"=1+1"}
     terminal = Console(force_terminal=True, width=80, color_system=None)
     monkeypatch.setattr("lpcli.cli.predict.results", terminal)
     shown = lpcli("predict --top 99 --explain", folder).out

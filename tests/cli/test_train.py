@@ -78,7 +78,7 @@ def test_a_damaged_run_is_left_out_and_repeated_but_a_newer_one_is_refused(lpcli
     whole = json.loads(record.read_text())
     record.write_text("{")
     report = lpcli("report --json")
-    assert "is damaged" in report.err
+    assert "run.json is missing or damaged" in report.err
     assert report.json["cells"][0]["n"] == 1
     assert "1 run ahead" in lpcli(f"{GCN} --seeds 2").err
     (record.parent / "weights.safetensors").write_text("")

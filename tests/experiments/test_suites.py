@@ -135,6 +135,7 @@ def test_papers_includes_every_table():
         "papers",
         "quickstart",
         "compare",
+        "leaderboard",
         "ogb",
         "heart",
         "plain-graphs",

@@ -91,7 +91,9 @@ def test_keeps_the_rest_of_the_contract_on_two_threads(case, hardware, tmp_path)
     contract.repeats()
     contract.ignores_the_test_links()
     contract.scores_odd_pairs()
-    first, other = (store.test_scores(contract.train(bare(), seed)).scores for seed in (3, 4))
+    first, other = (
+        store.test_scores(run).scores for run in (contract.on_bare, contract.train(bare(), 1))
+    )
     assert np.array_equal(first, other) == (MODELS[case[0]].family == "heuristic")
 
 

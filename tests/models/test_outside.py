@@ -137,3 +137,12 @@ def test_an_honest_model_passes_and_what_it_prints_stays_out_of_the_results(lpcl
 def test_a_faulty_file_gets_a_short_message(lpcli, source, name, message):
     Path("mine.py").write_text(source)
     assert message in lpcli(f"train {name} --dataset demo", status=2).err
+
+
+def test_a_runs_folder_cannot_bring_its_own_code(lpcli):
+    Path("runs").mkdir()
+    write_model(DEGREES, path="runs/mine.py")
+    [run] = lpcli("train runs/mine.py:Mine --dataset lesmis --json").json["runs"]
+    assert "has changed or moved" in lpcli("evaluate", run["path"], status=2).err
+    Path("runs/mine.py").rename("mine.py")
+    assert lpcli("evaluate --json", run["path"]).json["mean"] == run["test"]

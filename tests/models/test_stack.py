@@ -13,7 +13,7 @@ from lpcli.models.boosted.content import Content
 from lpcli.models.boosted.folds import draw_folds
 from lpcli.models.boosted.pair_features import PairFeatures
 from lpcli.models.registry import MODELS
-from tests.graphs import all_pairs, as_set, graph_of, random_graph, to_networkx
+from tests.graphs import all_pairs, as_set, build, graph_of, random_graph, to_networkx
 
 GRAPH = random_graph(30, 90, dimensions=5)
 
@@ -91,3 +91,12 @@ def test_it_learns_a_two_sided_graph_without_features(lpcli):
 def test_it_reaches_its_floor_on_cora(lpcli, real_data):
     outcome = lpcli("train stack --dataset cora --json --data-dir", real_data("cora"))
     assert outcome.json["mean"]["auc"] > 0.968
+
+
+@pytest.mark.parametrize("features", [None, np.zeros((4, 2), np.float32)])
+@pytest.mark.parametrize("links", ["0-1", "0-1 1-2 2-3"])
+def test_a_graph_too_small_for_a_tree_gets_finite_scores(links, features):
+    graph = graph_of(links, 4, features)
+    model = build("stack", graph)
+    model.fit(lambda scorer: scorer(all_pairs(graph))[0])
+    assert np.isfinite(model.scorer(graph)(all_pairs(graph))).all()

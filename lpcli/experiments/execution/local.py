@@ -1,10 +1,12 @@
 """Jobs in processes of this machine. Each gets a new one, so its memory and fate are its own."""
 
+import atexit
 import multiprocessing
 import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from multiprocessing.connection import wait
 from types import ModuleType
 from typing import Any
@@ -26,13 +28,23 @@ _LOG_CHARACTERS = 20_000  # that a failure keeps, from the end
 _processes: Any = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
 
 
+@cache
 def warm_up() -> None:
     """Start importing torch for the workers, beside whatever the caller does next."""
     if sys.platform != "win32":
-        from multiprocessing import forkserver
+        from multiprocessing import forkserver, resource_tracker
 
+        resource_tracker.ensure_running()
+        earlier = psutil.Process().children()
         forkserver.set_forkserver_preload(["lpcli.experiments.execution.preload"])
         forkserver.ensure_running()
+        for server in set(psutil.Process().children()) - set(earlier):
+            atexit.register(_kill, server)  # or its imports could outlast a short command
+
+
+def _kill(process: psutil.Process) -> None:
+    with suppress(psutil.NoSuchProcess):
+        process.kill()
 
 
 class LocalExecutor:
@@ -110,7 +122,7 @@ class _Worker:
         if self._process.is_alive():
             with suppress(psutil.NoSuchProcess):
                 for child in psutil.Process(self._process.pid).children(recursive=True):
-                    child.kill()
+                    _kill(child)
             self._process.kill()
         self._process.join()
         for resource in (self._process, self._pipe, self._log):

@@ -132,9 +132,13 @@ def _declaration(run: Run, folder: Path) -> Declaration:
         if (model := find_model(setup.model)).revision != setup.revision:
             raise InputError(f"{setup.model} has changed since {folder} was made. Train it again.")
         return model
-    for reference in (setup.model, run.model_reference):
+    # A runs folder may come from anyone, so nothing inside it is ever imported by its own say.
+    places = [Path(setup.model).name]
+    if not Path(run.model_reference).resolve().is_relative_to(folder.resolve().parent):
+        places.append(run.model_reference)
+    for place in places:
         with suppress(InputError):
-            if (code := find_code(reference)).digest == setup.revision:
+            if (code := find_code(place)).digest == setup.revision:
                 break
     else:
         raise InputError(
