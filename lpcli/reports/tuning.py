@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from lpcli.experiments.results.records import Tuning
+from lpcli.models.registry import MODELS
 from lpcli.reports.entries import Entry
 from lpcli.wording import plural
 
@@ -31,8 +32,21 @@ def tuning_sentences(entries: Sequence[Entry]) -> list[str]:
             f"{' each' * (len(found) > 1)}. That made {plural(trials, 'trial')} ({pruned} pruned, "
             f"{failed} failed) in {spent}."
         )
-    untuned = dict.fromkeys(entry.row for entry in entries if entry.row not in searches)
+    presets = [(entry, trials) for entry in entries if (trials := _preset_trials(entry))]
+    for row, trials in dict.fromkeys((entry.row, trials) for entry, trials in presets):
+        titles = [e.arena.title for e, count in presets if (e.row, count) == (row, trials)]
+        sentences.append(f"{row} on {', '.join(titles)}: a preset tuned with {trials} trials.")
+    tuned = {*searches, *(entry.row for entry, _ in presets)}
+    untuned = dict.fromkeys(entry.row for entry in entries if entry.row not in tuned)
     return sentences + [f"Not tuned here: {', '.join(untuned)}."] * bool(sentences and untuned)
+
+
+def _preset_trials(entry: Entry) -> int:
+    """Of the search behind the preset that the entry ran with, if there was one."""
+    model, dataset = MODELS.get(entry.setup.model), entry.setup.dataset
+    if not (model and entry.runs and dataset in model.tuned) or entry.tuning:
+        return 0
+    return model.tuned[dataset] * (model.presets[dataset].items() <= entry.setup.settings.items())
 
 
 def gain_sentence(tuning: Tuning | None) -> list[str]:

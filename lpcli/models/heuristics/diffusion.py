@@ -7,9 +7,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import eigsh
 
-from lpcli.arrays import Floats, Pairs, chunks
+from lpcli.arrays import Floats, Pairs
 from lpcli.data.graph import Graph
-from lpcli.kernels.diffusion import PAIRS_PER_BLOCK, power_series
+from lpcli.kernels.diffusion import SOURCES_PER_BLOCK, power_series
 from lpcli.kernels.threads import map_ahead
 from lpcli.models.base import Model, Scorer
 from lpcli.models.heuristics.declarations import KatzSettings, PageRankSettings
@@ -48,9 +48,15 @@ def _series(graph: Graph, scale: Floats, decay: float, tolerance: float, threads
     # A fixed number of terms, so that a pair's score cannot depend on its block.
     terms = max(math.ceil(math.log(tolerance) / math.log(decay)), _FEWEST_TERMS)
     block = partial(power_series, *graph.adjacency, scale, terms=terms)
-    return lambda pairs: np.concatenate(
-        [*map_ahead(block, chunks(pairs, PAIRS_PER_BLOCK), threads)]
-    )
+
+    def score(pairs: Pairs) -> Floats:
+        order, scores = np.argsort(pairs[:, 0], kind="stable"), np.empty(len(pairs))
+        _, starts = np.unique(pairs[order, 0], return_index=True)
+        blocks = np.split(pairs[order], starts[SOURCES_PER_BLOCK::SOURCES_PER_BLOCK])
+        scores[order] = np.concatenate([*map_ahead(block, blocks, threads)])
+        return scores
+
+    return score
 
 
 def _spectral_radius(graph: Graph) -> float:
