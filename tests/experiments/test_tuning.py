@@ -98,3 +98,12 @@ def test_a_declared_space_gives_valid_settings(model):
     start = model.resolve("", {}).model_dump()
     for number in range(1, 6):
         model.resolve("", propose(model.space, start, [], number))
+
+
+def test_a_report_says_whose_preset_was_tuned(lpcli, real_data):
+    Path("mine.yaml").write_text(
+        "columns: [texas]\nsettings: {epochs: 1}\n"
+        "rows: [sage, {model: sage, label: plain, presets: false}, gcn]"
+    )
+    shown = lpcli("suite run mine.yaml --data-dir", real_data("texas")).text
+    assert "sage on texas: a preset tuned with 32 trials. Not tuned here: plain, gcn." in shown

@@ -32,9 +32,9 @@ def train_run(
     context = Context(spec.seed, hardware.device, hardware.threads, progress, workplace)
     with watch_memory(hardware.device) as peak_memory:
         split = split_dataset(dataset, protocol, spec.split_seed)
-        started = time.perf_counter()
         model = build_model(declaration, spec, split.train, context)
         valid = split.valid.sample(model.valid_share)
+        started = time.perf_counter()
         training = model.fit(validator(valid, protocol.metric))
         fit_seconds = time.perf_counter() - started + training.resumed_seconds
         scores, test = score_model(model, split, valid)

@@ -167,9 +167,10 @@ NODE_MODELS = [
         "Hamilton, Ying and Leskovec 2017",
         "lpcli.models.node.baselines:Sage",
         SageSettings,
-        presets.GNN,
+        presets.SAGE,
         {"max": {"aggregation": "max", "encoder": "linear"}, **_UNMASKED},
         space=_GNN,
+        tuned=presets.WEBKB_TRIALS,
     ),
     Declaration(
         "gat",
@@ -248,6 +249,7 @@ NODE_MODELS = [
             **_UNMASKED,
         },
         space={**_GNN, "layers": Range(1, 9), "step_size": Range(0.05, 0.75, log=True)},
+        tuned=presets.WEBKB_TRIALS,
     ),
     Declaration(
         "refined-gae",
