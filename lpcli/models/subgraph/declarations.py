@@ -146,6 +146,7 @@ SUBGRAPH_MODELS = [
         variants={"without features": {"features": False}},
         search_pairs=SLOW_SEARCH_PAIRS,
         space=_DGCNN,
+        tuned=presets.SEAL_TRIALS,
     ),
     Declaration(
         "ngnn",
@@ -181,6 +182,7 @@ SUBGRAPH_MODELS = [
             "transformer_hidden": (64, 128, 256),
             "transformer_dropout": Range(0.0, 0.5),
         },
+        tuned=presets.SIEG_TRIALS,
     ),
     Declaration(
         "surel",
