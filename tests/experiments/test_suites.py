@@ -159,7 +159,7 @@ def test_a_papers_suite_spells_out_every_setting(name):
         assert column.split
 
 
-def test_tables_share_their_common_runs_with_each_other_and_with_ablate():
+def test_tables_share_their_common_runs_and_table_5_is_siegs_ablation():
     def setups(name):
         return {(cell.row.title, cell.setup.dataset): cell.setup for cell in PAPERS[name].cells}
 
@@ -172,7 +172,7 @@ def test_tables_share_their_common_runs_with_each_other_and_with_ablate():
     assert table1["SEAL w/ NF", "ogbl-ppa"] == table3["NGNN", "ogbl-ppa"]
     sieg = MODELS["sieg"]
     ablated = [
-        sieg.resolve("cora", changes).model_dump() for changes in [{}, *sieg.variants.values()]
+        sieg.resolve("", changes).model_dump() for changes in [{}, *sieg.variants.values()]
     ]
     assert [
         setup.settings for (_, dataset), setup in table5.items() if dataset == "cora"
