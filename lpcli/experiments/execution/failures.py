@@ -1,5 +1,6 @@
 """Saying why a job failed, and what to do about it."""
 
+import errno
 import signal
 import traceback
 from typing import Any
@@ -17,7 +18,9 @@ def raised(spec: RunSpec, error: BaseException) -> Failure:
     signs = ("allocate memory", "out of memory", "bad_alloc")
     if isinstance(error, MemoryError) or any(sign in reason for sign in signs):
         return Failure(spec=spec, status="out of memory", reason=_advice(spec), traceback=trace)
-    if not isinstance(error, RunError | InputError):
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        reason = "the disk is full. Make room, and the same command goes on."
+    elif not isinstance(error, RunError | InputError):
         reason = f"{type(error).__name__}: {reason} (--debug shows where)"
     return Failure(spec=spec, status="failed", reason=reason, traceback=trace)
 
