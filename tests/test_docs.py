@@ -67,7 +67,7 @@ def test_a_pages_commands_and_examples_run_in_their_order(page, lpcli, monkeypat
 
 def test_the_benchmarks_that_the_manual_names_can_be_imported():
     text = "".join(path.read_text("utf-8") for path in [*PAGES, ROOT / "Makefile"])
-    for module in set(re.findall(r"-m (benchmarks\.\w+)", text)):
+    for module in set(re.findall(r"-m (benchmarks\.[a-z_]+)", text)):
         assert callable(importlib.import_module(module).main)
 
 

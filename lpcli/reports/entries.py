@@ -83,25 +83,28 @@ def plan_entries(grid: Grid, plan: Plan) -> list[Entry]:
     return entries
 
 
-def stored_entries(grid: Grid, runs: list[Run], failures: list[Failure]) -> list[Entry]:
-    """The cells of a grid with every stored run of their setup, on the newest data."""
-    groups = _group(runs, failures)
-    keys = {cell.setup.key for cell in grid.cells}
-    outcomes: list[Run | Failure] = [*failures, *runs]  # oldest first, and runs win
-    newest = {
-        (o.spec.setup.dataset, o.spec.setup.protocol): o.spec.fingerprint
-        for o in outcomes
-        if o.spec.setup.key in keys
+def stored_entries(
+    grids: list[Grid], runs: list[Run], failures: list[Failure]
+) -> list[list[Entry]]:
+    """Each grid's cells with every stored run of their setup, on the newest data."""
+    groups, found = _group(runs, failures), []
+    # Oldest first, and runs win over failures.
+    ages = {
+        place: (bool(own), max(outcome.written for outcome in own or failed))
+        for place, (_, own, failed) in groups.items()
     }
-    entries = []
-    for cell in grid.cells:
-        fingerprint = newest.get((cell.setup.dataset, cell.setup.protocol))
-        _, own_runs, own_failures = groups.get((cell.setup.key, fingerprint), (None, [], []))
-        # Runs of the untuned settings must not stand in for a search that has not been made.
-        entries.append(
-            _grid_entry(cell, fingerprint, [] if cell.search else own_runs, own_failures)
-        )
-    return entries
+    places = sorted(ages, key=ages.__getitem__)
+    for grid in grids:
+        setups = {cell.setup.key: cell.setup for cell in grid.cells}
+        newest = {(s.dataset, s.protocol): version for k, version in places if (s := setups.get(k))}
+        entries = []
+        for cell in grid.cells:
+            fingerprint = newest.get((cell.setup.dataset, cell.setup.protocol))
+            _, own, failed = groups.get((cell.setup.key, fingerprint), (None, [], []))
+            # Runs of the untuned settings must not stand in for a search that has not been made.
+            entries.append(_grid_entry(cell, fingerprint, [] if cell.search else own, failed))
+        found.append(entries)
+    return found
 
 
 def leaderboard_entries(

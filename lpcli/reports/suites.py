@@ -32,11 +32,12 @@ def planned_tables(plan: Plan, view: View, store: Store) -> list[Table]:
 
 def stored_tables(grids: list[Grid], view: View, store: Store) -> list[Table]:
     """Whatever the store holds for these suites, with any seeds."""
-    runs, failures = store.runs(), store.records(Failure)
+    grids = with_winners(grids, store.records(Tuning))
+    found = stored_entries(grids, store.runs(), store.records(Failure))
     return [
         table
-        for grid in with_winners(grids, store.records(Tuning))
-        for table in _tables(grid, stored_entries(grid, runs, failures), {}, view, store)
+        for grid, entries in zip(grids, found, strict=True)
+        for table in _tables(grid, entries, {}, view, store)
     ]
 
 

@@ -171,9 +171,7 @@ def test_tables_share_their_common_runs_and_table_5_is_siegs_ablation():
     assert table1["SEAL w/o NF", "ogbl-ppa"] == table5["SIEG w/o BST", "ogbl-ppa"]
     assert table1["SEAL w/ NF", "ogbl-ppa"] == table3["NGNN", "ogbl-ppa"]
     sieg = MODELS["sieg"]
-    ablated = [
-        sieg.resolve("", changes).model_dump() for changes in [{}, *sieg.variants.values()]
-    ]
+    ablated = [sieg.resolve("", changes).model_dump() for changes in [{}, *sieg.variants.values()]]
     assert [
         setup.settings for (_, dataset), setup in table5.items() if dataset == "cora"
     ] == ablated
