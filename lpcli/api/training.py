@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from lpcli.api.loading import Data, load
-from lpcli.data.protocol import METRICS
 from lpcli.errors import InputError
 from lpcli.experiments.results.records import Failure, Run, Tuning
 from lpcli.experiments.results.store import Store
@@ -15,9 +14,8 @@ from lpcli.experiments.suites.suite import Row, Suite
 from lpcli.experiments.suites.suite_files import SuiteFile
 from lpcli.experiments.tuning.budget import Budget
 from lpcli.reports.entries import Entry, plan_entries
-from lpcli.reports.quantities import QUANTITIES
 from lpcli.reports.rendering import render
-from lpcli.reports.run_summary import run_document, run_table
+from lpcli.reports.run_summary import metric_summaries, run_document, run_table
 
 
 @dataclass(frozen=True)
@@ -29,11 +27,11 @@ class Trained:
 
     @property
     def mean(self) -> Metrics:
-        return self._over_runs("mean")
+        return metric_summaries(self.entry, "mean")
 
     @property
     def std(self) -> Metrics:
-        return self._over_runs("std")
+        return metric_summaries(self.entry, "std")
 
     @property
     def runs(self) -> list[Run]:
@@ -57,10 +55,6 @@ class Trained:
 
     def __repr__(self) -> str:
         return render([run_table(self.entry)], "table", self.store)
-
-    def _over_runs(self, statistic: str) -> Metrics:
-        summaries = {metric: self.entry.summary(QUANTITIES[metric]) for metric in METRICS}
-        return {metric: getattr(summary, statistic, None) for metric, summary in summaries.items()}
 
 
 def train(

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from lpcli.data.catalog import SOURCES
 from lpcli.errors import InputError
 from lpcli.experiments.results.store import trained_folder
-from lpcli.experiments.session import open_store
+from lpcli.experiments.session import MAX_WORKERS, open_store
 from lpcli.experiments.suites.grid import LARGEST_SEED
 from lpcli.experiments.suites.suite import MAX_SEEDS
 from lpcli.experiments.suites.suite_files import bundled_suites
@@ -77,7 +77,9 @@ Json = Annotated[bool, Option("--json", help="Print one JSON document and nothin
 Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.", rich_help_panel=HARDWARE)]
 Threads = Annotated[
     int | None,
-    Option(min=1, max=1024, help="Most compute threads.", metavar="N", rich_help_panel=HARDWARE),
+    Option(
+        min=1, max=MAX_WORKERS, help="Most compute threads.", metavar="N", rich_help_panel=HARDWARE
+    ),
 ]
 Runs = Annotated[
     Path | None,

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from lpcli.data.protocol import METRICS
 from lpcli.experiments.results.records import Run
+from lpcli.experiments.scoring.metrics import Metrics
 from lpcli.reports import captions
 from lpcli.reports.entries import Entry
 from lpcli.reports.quantities import QUANTITIES, Quantity
@@ -13,16 +14,19 @@ from lpcli.reports.table import Cell, Line, Table
 from lpcli.reports.tuning import gain_sentence, tuning_document, tuning_sentences
 
 
+def metric_summaries(entry: Entry, statistic: Literal["mean", "std"]) -> Metrics:
+    return {name: getattr(entry.summary(QUANTITIES[name]), statistic, None) for name in METRICS}
+
+
 def run_document(entry: Entry, folder_of: Callable[[Run], Path]) -> dict[str, Any]:
-    summaries = {metric: entry.summary(QUANTITIES[metric]) for metric in METRICS}
     return {
         "model": entry.setup.model,
         "dataset": entry.setup.dataset,
         "protocol": {**entry.setup.protocol.model_dump(), "fingerprint": entry.arena.fingerprint},
         "settings": entry.setup.settings,
         "tuning": tuning_document(entry.tuning),
-        "mean": {metric: summary and summary.mean for metric, summary in summaries.items()},
-        "std": {metric: summary and summary.std for metric, summary in summaries.items()},
+        "mean": metric_summaries(entry, "mean"),
+        "std": metric_summaries(entry, "std"),
         "runs": [
             {
                 "path": str(folder_of(run).absolute()),

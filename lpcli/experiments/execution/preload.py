@@ -20,7 +20,6 @@ for module in (
     "torch._dynamo",  # which every optimiser imports on first use
     "torch._inductor.config",
     "lpcli.experiments.execution.worker",
-    "lpcli.experiments.execution.single_run",
     "lpcli.models.node.frame",
     "lpcli.models.subgraph.frame",
 ):

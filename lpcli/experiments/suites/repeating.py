@@ -21,12 +21,12 @@ def repeat_commands(cell: GridCell, specs: list[RunSpec]) -> list[str | None]:
     if isinstance(cell.column.source.origin, InMemory):
         return [None] * len(specs)
     start = shlex.join(["lpcli", "train", cell.model.reference, *_data_words(cell.column)])
-    settings = [f"{key}={exact_value(value)}" for key, value in cell.setup.settings.items()]
+    settings = [f"{key}={_exact_value(value)}" for key, value in cell.setup.settings.items()]
     end = "".join(f" --set {shlex.quote(setting)}" for setting in settings)
     return [f"{start} --seed {spec.seed} --split-seed {spec.split_seed}{end}" for spec in specs]
 
 
-def exact_value(value: object) -> str:
+def _exact_value(value: object) -> str:
     """As YAML, and plainly wherever that reads back the same."""
     with suppress(InputError):
         if not isinstance(value, list | dict) and parse_yaml(spell_value(value), "") == value:

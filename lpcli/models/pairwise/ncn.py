@@ -13,6 +13,7 @@ from lpcli.models.features import FeatureLinear, FeatureRows
 from lpcli.models.node.decoders import ends
 from lpcli.models.node.frame import NodeModel
 from lpcli.models.node.messages import MessageGraph
+from lpcli.models.pairwise.counting import lighter_end_first
 from lpcli.models.pairwise.declarations import NcncSettings, NcnSettings
 from lpcli.models.sparse import Csr, product, symmetric_product
 from lpcli.models.transfer import on_device
@@ -117,10 +118,7 @@ class NcncDecoder(NcnDecoder):
 
 def _common_neighbours(graph: Graph, pairs: Pairs) -> tuple[Ints, Ints, Floats]:
     # The end with fewer links is scanned, and the other is searched.
-    order = np.argsort(graph.degrees[pairs], axis=1, kind="stable")
-    return neighbour_lists(
-        *graph.adjacency, np.take_along_axis(pairs, order, 1), True, graph.num_nodes
-    )
+    return neighbour_lists(*graph.adjacency, lighter_end_first(graph, pairs), True, graph.num_nodes)
 
 
 class NeighbourModel(NodeModel[SettingsT]):
