@@ -6,10 +6,11 @@ import re
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationInfo, field_validator
 
 from lpcli.data.protocol import Protocol
 from lpcli.data.statistics import GraphStatistics
+from lpcli.experiments.results.added_settings import ADDED_SETTINGS
 from lpcli.experiments.scoring.metrics import Metrics
 from lpcli.experiments.tuning.budget import Budget
 
@@ -35,14 +36,22 @@ class Setup(BaseModel, frozen=True):
     dataset: str
     protocol: Protocol
 
+    @field_validator("settings")
+    @classmethod
+    def _fill_added_settings(cls, stored: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        added = ADDED_SETTINGS.get(info.data.get("model", ""), {})
+        return stored | {key: value for key, value in added.items() if key not in stored}
+
     @property
     def is_external(self) -> bool:
         return self.model.endswith(EXTERNAL)
 
     @property
     def key(self) -> str:
+        added = ADDED_SETTINGS.get(self.model, {}).items()
+        settings = {key: value for key, value in self.settings.items() if (key, value) not in added}
         protocol = self.protocol.model_dump(exclude_defaults=True)
-        return digest([self.model, self.revision, self.settings, self.dataset, protocol])
+        return digest([self.model, self.revision, settings, self.dataset, protocol])
 
 
 class RunSpec(BaseModel, frozen=True):

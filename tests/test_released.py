@@ -1,0 +1,89 @@
+"""The two promises: what a release stored still opens, and programs written for it still run.
+
+The releases' folders stand beside the datasets, in `released/VERSION`.
+"""
+
+import csv
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+RELEASED = Path(os.environ.get("LPCLI_DATA", "")).resolve().parent / "released/0.1.0"
+RUNS = sorted(path.stem for path in RELEASED.glob("expected/*-seed*.csv"))
+
+pytestmark = pytest.mark.skipif(not RUNS, reason="there is no released/0.1.0 beside LPCLI_DATA")
+
+
+@pytest.fixture
+def released(lpcli, tmp_path):
+    """The command line, in a writable copy of the release's folder."""
+    shutil.copytree(RELEASED, tmp_path, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    for path in [tmp_path, *tmp_path.rglob("*/")]:
+        path.chmod(0o755)
+    return lpcli
+
+
+def rows(text):
+    return list(csv.DictReader(text.splitlines()))
+
+
+def stored_files():
+    return {path: path.read_bytes() for path in Path("runs").rglob("*") if path.is_file()}
+
+
+def test_the_report_has_every_mean(released):
+    def means(text):
+        keys = ("model", "dataset", "fingerprint", "metric", "status", "n")
+        return sorted((*(row[key] for key in keys), float(row["mean"])) for row in rows(text))
+
+    before, outcome = stored_files(), released("report --format csv")
+    assert means(outcome.out) == means(Path("expected/report.csv").read_text())
+    assert "left out" not in outcome.err
+    assert stored_files() == before
+
+
+def test_the_page_finds_every_runs_files(released):
+    assert "damaged" not in released("report --format html -o page.html").err
+
+
+@pytest.mark.parametrize("run", RUNS)
+def test_weights_score_as_they_did(released, run):
+    pairs = next((f"{name}-pairs.csv" for name in ("shop", "lesmis") if name in run), "pairs.csv")
+    found = rows(released(f"predict runs/{run} --pairs {pairs}").out)
+    expected = rows(Path(f"expected/{run}.csv").read_text())
+    assert [(r["source"], r["target"]) for r in found] == [
+        (r["source"], r["target"]) for r in expected
+    ]
+    scores = [float(row["score"]) for row in expected]
+    assert [float(row["score"]) for row in found] == pytest.approx(scores, rel=1e-4, abs=1e-5)
+
+
+@pytest.mark.parametrize("run", RUNS)
+def test_a_run_evaluates_on_its_own_pairs(released, run):
+    stored = json.loads(Path(f"runs/{run}/run.json").read_text())["result"]
+    [again] = released(f"evaluate runs/{run} --json").json["runs"]
+    for part in ("valid", "test"):
+        assert again[part]["auc"] == pytest.approx(stored[part]["auc"], abs=2e-3)
+
+
+def test_the_suite_runs_and_reuses_the_models_that_are_unchanged(released):
+    outcome = released("suite run mine.yaml --json")
+    assert {cell["status"] for cell in outcome.json["cells"]} == {"ok"}
+    assert len(list(Path("runs").glob("aa-*"))) == 1
+
+
+def test_the_model_of_the_manual_trains_and_predicts(released):
+    [run] = released("train my_model.py:MyModel --dataset demo --set steps=3 --json").json["runs"]
+    assert run["test"]["auc"] > 0.7
+    assert len(released(f"predict {run['path']} --top 3 --json").json["predictions"]) == 3
+
+
+def test_the_script_of_the_manual_runs(released):
+    done = subprocess.run([sys.executable, "api_example.py"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "| stack" in done.stdout
