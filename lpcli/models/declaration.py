@@ -1,7 +1,7 @@
 """What lpcli knows about a model without importing it."""
 
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -28,7 +28,7 @@ class Declaration:
     presets: Presets = field(default_factory=dict)
     variants: Mapping[str, Overrides] = field(default_factory=dict)  # by label, for `ablate`
     space: Space = field(default_factory=dict)  # for `tune`
-    tuned: Mapping[str, int] = field(default_factory=dict)  # trials behind a dataset's preset
+    authors_presets: Collection[str] = ()  # the datasets whose preset the model's authors chose
     search_pairs: int = 10_000_000  # as many as `predict` can score in about a minute
     revision: int | str = 1  # raise it when equal settings stop giving equal scores
     code: OutsideCode | None = None  # of a model from outside

@@ -167,10 +167,9 @@ NODE_MODELS = [
         "Hamilton, Ying and Leskovec 2017",
         "lpcli.models.node.baselines:Sage",
         SageSettings,
-        presets.SAGE,
+        presets.GNN,
         {"max": {"aggregation": "max", "encoder": "linear"}, **_UNMASKED},
         space=_GNN,
-        tuned=presets.WEBKB_TRIALS,
     ),
     Declaration(
         "gat",
@@ -204,6 +203,7 @@ NODE_MODELS = [
         presets.AGDN,
         _UNMASKED,
         space={**_GNN, "hops": Range(1, 4)},
+        authors_presets=tuple(presets.AGDN_AUTHORS),
     ),
     Declaration(
         "ps2",
@@ -249,7 +249,6 @@ NODE_MODELS = [
             **_UNMASKED,
         },
         space={**_GNN, "layers": Range(1, 9), "step_size": Range(0.05, 0.75, log=True)},
-        tuned=presets.WEBKB_TRIALS,
     ),
     Declaration(
         "refined-gae",
@@ -266,5 +265,6 @@ NODE_MODELS = [
             "dropout": DROPOUT,
             "decoder_layers": Range(1, 4),
         },
+        authors_presets=tuple(presets.REFINED_GAE),
     ),
 ]

@@ -53,15 +53,16 @@ MLP: Presets = GNN | {
 
 _AGDN_PPA = {"features": False, "layers": 2, "hidden": 64, "attention_dropout": 0.2, "epochs": 40}
 _AGDN_DDI = {"layers": 2, "hidden": 512, "hops": 3, "dropout": 0.4, "negative_ratio": 3.0}
-AGDN: Presets = GNN | {
+AGDN_AUTHORS: Presets = {
     "ogbl-ppa": _OGB | _AGDN_PPA | {"batch_norm": True},
     "ogbl-citation2": _OGB | _SAMPLED | {"batch_norm": True, "lr": 0.001},
     "ogbl-ddi": _OGB | _AGDN_DDI | {"batch_norm": True, "lr": 0.001},
 }
+AGDN = GNN | AGDN_AUTHORS
 
 DISENLINK: Presets = {dataset: {"target_share": 0.2} for dataset in _HETEROPHILOUS}
 
-GRAFF_LP: Presets = {  # the authors' depths and step sizes
+GRAFF_LP: Presets = {  # the authors' depths and step sizes, in a narrower network
     dataset: _NARROW | {"layers": layers, "step_size": step_size}
     for dataset, layers, step_size in [
         ("amazon-ratings", 12, 0.3),
@@ -71,32 +72,6 @@ GRAFF_LP: Presets = {  # the authors' depths and step sizes
         ("tolokers", 2, 0.5),
     ]
 }
-
-# The winners of one budget for both models: 32 trials, each judged on 5 splits.
-WEBKB_TRIALS = dict.fromkeys(("texas", "wisconsin", "cornell"), 32)
-_TUNED_KEYS = (
-    *("lr", "weight_decay", "hidden", "layers", "dropout", "target_share", "negative_ratio"),
-    *("decoder_layers", "step_size"),
-)
-
-
-def _tuned(*rows: tuple[float, ...]) -> Presets:
-    return {
-        dataset: dict(zip(_TUNED_KEYS, row, strict=False))
-        for dataset, row in zip(WEBKB_TRIALS, rows, strict=True)
-    }
-
-
-GRAFF_LP |= _tuned(
-    (0.0081, 0.01, 128, 1, 0.46, 0.37, 2.0, 1, 0.079),
-    (0.016, 0.01, 128, 4, 0.19, 0.46, 1.0, 2, 0.11),
-    (0.0051, 0.01, 256, 3, 0.43, 0.58, 2.0, 1, 0.15),
-)
-SAGE: Presets = GNN | _tuned(
-    (0.014, 0.01, 256, 2, 0.22, 0.44, 2.0, 2),
-    (0.0031, 0.01, 256, 1, 0.6, 0.42, 2.0, 2),
-    (0.015, 0.01, 256, 2, 0.19, 0.4, 2.0, 2),
-)
 
 # The authors' settings. They count the head's last layer too, and never stop early.
 _REFINED_KEYS = (

@@ -121,19 +121,17 @@ _SIZES: Presets = {
 }
 
 
-# Close to the authors' settings for Cora. It validates better on CiteSeer than theirs for CiteSeer.
-_NCN_CITESEER = (0.7, 0.1, 0.3, 0.1, 0.0, 0.0043, 0.0024, 1024, 1)
-
-
-def _presets(settings: type[NcnSettings], rows: dict[str, tuple[float, ...]]) -> Presets:
+def _presets(settings: type[NcnSettings]) -> Presets:
     presets = {
         dataset: _SHARED
         | _SIZES.get(dataset, {})
-        | {k: v for k, v in zip(_COLUMNS, row, strict=False) if k in settings.model_fields}
-        for dataset, row in rows.items()
+        | {k: v for k, v in zip(_COLUMNS, row, strict=True) if k in settings.model_fields}
+        for dataset, row in _AUTHORS.items()
     }
     return with_heart(presets)
 
+
+_NCN_PRESETS, _NCNC_PRESETS = _presets(NcnSettings), _presets(NcncSettings)
 
 _AUTHORS_HEAD = {"count_hidden": None, "log_counts": False}
 _WHOLE_EPOCHS = {"target_share": 1.0, "epochs": 100, "patience": 100}
@@ -151,6 +149,7 @@ _BUDDY_PRESETS: Presets = {
     "ogbl-citation2": _BUDDY_OGB
     | {"sign_steps": 3, "hidden": 128, "lr": 0.0005, "negative_ratio": 5.0},
 }
+_BUDDY_PRESETS = with_heart(_BUDDY_PRESETS)
 _MPLP_OGB = (
     _AUTHORS_HEAD
     | _WHOLE_EPOCHS
@@ -158,6 +157,7 @@ _MPLP_OGB = (
     | {"features": False, "embeddings": True, "hidden": 256, "count_dropout": 0.6}
     | {"lr": 0.005, "batch_size": 65_536}
 )
+_MPLP_PRESETS: Presets = dict.fromkeys(("ogbl-ppa", "ogbl-citation2"), _MPLP_OGB)
 _TRAINING: Space = {"lr": LEARNING_RATE, "hidden": (64, 128, 256), "dropout": DROPOUT}
 _NCN: Space = {
     **_TRAINING,
@@ -173,8 +173,9 @@ PAIRWISE_MODELS = [
         "Wang, Yang and Zhang 2024",
         "lpcli.models.pairwise.ncn:Ncn",
         NcnSettings,
-        _presets(NcnSettings, _AUTHORS | {"citeseer": _NCN_CITESEER}),
+        _NCN_PRESETS,
         space=_NCN,
+        authors_presets=tuple(_NCN_PRESETS),
     ),
     Declaration(
         "ncnc",
@@ -183,9 +184,10 @@ PAIRWISE_MODELS = [
         "Wang, Yang and Zhang 2024",
         "lpcli.models.pairwise.ncn:Ncnc",
         NcncSettings,
-        _presets(NcncSettings, _AUTHORS),
+        _NCNC_PRESETS,
         search_pairs=SLOW_SEARCH_PAIRS,
         space={**_NCN, "alpha": Range(0.1, 1.0)},
+        authors_presets=tuple(_NCNC_PRESETS),
     ),
     Declaration(
         "buddy",
@@ -194,9 +196,10 @@ PAIRWISE_MODELS = [
         "Chamberlain et al. 2023",
         "lpcli.models.pairwise.buddy:Buddy",
         BuddySettings,
-        with_heart(_BUDDY_PRESETS),
+        _BUDDY_PRESETS,
         {"unmasked, with the authors' head": _BUDDY_METHOD},
         space={**_TRAINING, "count_dropout": DROPOUT, "hops": Range(1, 3)},
+        authors_presets=tuple(_BUDDY_PRESETS),
     ),
     Declaration(
         "mplp",
@@ -205,8 +208,9 @@ PAIRWISE_MODELS = [
         "Dong, Guo and Chawla 2024",
         "lpcli.models.pairwise.mplp:Mplp",
         MplpSettings,
-        dict.fromkeys(("ogbl-ppa", "ogbl-citation2"), _MPLP_OGB),
+        _MPLP_PRESETS,
         {"MPLP+": {"form": "walks"}, "learned scaling": {"scaling": "learned"}},
         space={**_TRAINING, "count_dropout": DROPOUT, "scaling": ("none", "ra", "learned")},
+        authors_presets=tuple(_MPLP_PRESETS),
     ),
 ]

@@ -146,7 +146,7 @@ SUBGRAPH_MODELS = [
         variants={"without features": {"features": False}},
         search_pairs=SLOW_SEARCH_PAIRS,
         space=_DGCNN,
-        tuned=presets.SEAL_TRIALS,
+        authors_presets=presets.AUTHORS_DATASETS,
     ),
     Declaration(
         "ngnn",
@@ -182,7 +182,7 @@ SUBGRAPH_MODELS = [
             "transformer_hidden": (64, 128, 256),
             "transformer_dropout": Range(0.0, 0.5),
         },
-        tuned=presets.SIEG_TRIALS,
+        authors_presets=presets.AUTHORS_DATASETS,
     ),
     Declaration(
         "surel",
@@ -195,6 +195,7 @@ SUBGRAPH_MODELS = [
         variants={"SUREL+": {"form": "sets"}},
         search_pairs=SLOW_SEARCH_PAIRS,
         space={**_TRAINING, "walks": Range(16, 128, log=True), "walk_length": Range(3, 5)},
+        authors_presets=presets.AUTHORS_DATASETS,
     ),
     Declaration(
         "s3grl",
@@ -206,5 +207,6 @@ SUBGRAPH_MODELS = [
         presets.S3GRL,
         search_pairs=SLOW_SEARCH_PAIRS,
         space={**_TRAINING, "hops": Range(1, 3), "powers": Range(1, 5), "hidden": (64, 128, 256)},
+        authors_presets=presets.AUTHORS_DATASETS,
     ),
 ]

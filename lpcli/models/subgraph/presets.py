@@ -15,6 +15,7 @@ _SHARES: Presets = {
     "ogbl-citation2": {"hops": 1, "target_share": 0.02, "valid_share": 0.01},
     "ogbl-vessel": {"hops": 1},
 }
+AUTHORS_DATASETS = tuple(_SHARES)
 
 SEAL: Presets = _SHORTER | {
     dataset: shares | {"lr": 1e-4, "batch_size": 32, "feature_dropout": 0.0}
@@ -62,12 +63,3 @@ SUREL: Presets = {
     | {"form": "sets", "walks": 50, "walk_length": 2, "features": True}
     | {"negative_ratio": 5.0, "batch_size": 170},
 }
-
-# The winners of one budget for both models: 8 trials on one split. On Cora, SEAL's default won.
-SIEG_TRIALS, SEAL_TRIALS = {"cora": 8, "citeseer": 8}, {"citeseer": 8}
-SIEG |= dict.fromkeys(
-    SIEG_TRIALS,
-    {"lr": 0.00026, "dropout": 0.47, "hops": 1, "feature_dropout": 0.4}
-    | {"transformer_hidden": 256, "transformer_dropout": 0.34},
-)
-SEAL["citeseer"] = {"lr": 0.0045, "dropout": 0.33, "hidden": 16, "feature_dropout": 0.78}
