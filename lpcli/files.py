@@ -1,8 +1,8 @@
 """Writing so that a reader, or a crash, never meets half of a file or of a folder."""
 
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from uuid import uuid4
 
@@ -17,6 +17,16 @@ def whole_file(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_output(path: Path, lines: Iterable[str]) -> None:
+    """Write a file that the user asked for, whole or not at all. A link is followed."""
+    is_stream = path.exists() and not path.is_file()  # such as /dev/stdout, which must stay
+    with nullcontext(path) if is_stream else whole_file(path.resolve()) as draft:
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(lines)
+        if path.is_file():
+            shutil.copymode(path, draft)
 
 
 @contextmanager

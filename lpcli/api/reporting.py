@@ -20,6 +20,7 @@ from lpcli.reports.table import Figure, Table
 class Report:
     tables: list[Table]
     store: Store
+    inputs: Sequence[Path] = ()  # the files of its suite
 
     @property
     def cells(self) -> list[Figure]:
@@ -59,7 +60,8 @@ def report(
     if suite is not None:
         choices = Choices(datasets=datasets, models=models, added_models=added_models)
         grids = make_grids(read_with_includes(str(suite)), choices)
-        return Report(stored_tables(grids, view, store), store)
+        inputs = [path for grid in grids for path in grid.files]
+        return Report(stored_tables(grids, view, store), store, inputs)
     if added_models:
         raise InputError("--add-model needs --suite; the leaderboard has every model already.")
     return Report([leaderboard(store, view, datasets, models)], store)

@@ -5,8 +5,9 @@ from typing import Any, Unpack
 
 from lpcli.api.loading import Data, load
 from lpcli.errors import InputError
-from lpcli.experiments.results.records import Failure, Run, Tuning
+from lpcli.experiments.results.records import Failure, Run
 from lpcli.experiments.results.store import Store
+from lpcli.experiments.results.tunings import TuningSummary
 from lpcli.experiments.scoring.metrics import Metrics
 from lpcli.experiments.session import Execution, Session
 from lpcli.experiments.suites.grid import Choices, make_grids
@@ -46,7 +47,8 @@ class Trained:
         return self.entry.failures
 
     @property
-    def tuning(self) -> Tuning | None:
+    def tuning(self) -> TuningSummary | None:
+        """The searches that chose the settings, one for each split."""
         return self.entry.tuning
 
     def to_dict(self) -> dict[str, Any]:
@@ -71,13 +73,16 @@ def train(
     """Train and test a model, named as on the command line. Finished runs are reused.
 
     `data` comes from `load`, or is anything that `load` takes. With a `tuning` budget, such as
-    `{"trials": 20}`, the settings that are not given are first chosen on validation.
+    `{"trials": 20}`, the settings that are not given are first chosen on validation, for each
+    split anew.
     """
     if not isinstance(data, Data):
         data = load(data, data_dir=execution.get("data_dir"))
     suite = Suite(
         columns=[data.column],
-        rows=[Row.parse({"model": model, "settings": dict(settings or {})}, "train")],
+        rows=[
+            Row.parse({"model": model, "settings": dict(settings or {}), "presets": True}, "train")
+        ],
         tuning=None if tuning is None else Budget.parse(dict(tuning), "tuning"),
     )
     file = SuiteFile(Path("train"), suite, {data.column.dataset: data.source})

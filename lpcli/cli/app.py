@@ -20,6 +20,7 @@ from lpcli.cli import (
     train,
     tune,
 )
+from lpcli.cli.command import StrictCommand
 from lpcli.cli.option_groups import with_option_groups
 from lpcli.cli.output import MessageHandler, results, say
 from lpcli.data.catalog import offline_advice
@@ -36,13 +37,13 @@ suite_app = Typer(
     help="Run or list suites: YAML grids of models and datasets.\n\n"
     "Example: lpcli suite run quickstart.yaml",
 )
-suite_app.command("run")(with_option_groups(suite.run_suite))
+suite_app.command("run", cls=StrictCommand)(with_option_groups(suite.run_suite))
 suite_app.command("list")(suite.list_suites)
 for command in (
     *(prepare.prepare, train.train, tune.tune, evaluate.evaluate, ablate.ablate),
     *(report.report, predict.predict, models.models, datasets.datasets),
 ):
-    app.command()(with_option_groups(command))
+    app.command(cls=StrictCommand)(with_option_groups(command))
 app.add_typer(suite_app, name="suite")
 
 

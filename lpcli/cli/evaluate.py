@@ -48,7 +48,8 @@ def evaluate(
     """
     for_scores = {scores, dataset, name, seed, split_seed} != {None}
     if run and not for_scores and data.given.keys() <= {"negatives"}:
-        judged, folder = _rescore(options.find_run(run, runs), data, device, threads, data_dir)
+        saved = SavedRun(options.find_run(run, runs), data_dir)
+        (judged, folder), store = _rescore(saved, data, device, threads), saved.store
     elif scores and dataset and not run:
         loaded, store = load(dataset, data_dir=data_dir, **data.given), open_store(runs)
         [seeds] = Choices(split_seed=split_seed).paired([seed or 0], loaded.source.protocol)
@@ -57,7 +58,7 @@ def evaluate(
         folder = store.folder(judged)
     else:
         raise InputError("give a RUN, perhaps with --negatives, or else --scores with --dataset.")
-    [entry] = leaderboard_entries([judged], [])
+    [entry] = leaderboard_entries([judged], [], store.tunings())
     if json:
         print_json(run_document(entry, lambda _: folder))
     else:
@@ -65,8 +66,8 @@ def evaluate(
 
 
 def _rescore(
-    folder: Path, data: DataOptions, device: str, threads: int | None, data_dir: Path | None
+    saved: SavedRun, data: DataOptions, device: str, threads: int | None
 ) -> tuple[Run, Path]:
-    hardware, saved = claim_hardware(device, threads), SavedRun(folder, data_dir)
+    hardware = claim_hardware(device, threads, saved.declaration.library)
     with RunProgress() as monitor:
         return saved.rescore(data.negatives, hardware, monitor.of(Job(saved.run.spec)))

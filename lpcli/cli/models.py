@@ -72,7 +72,7 @@ def _check(
     model: Declaration, overrides: dict[str, Any], device: str, threads: int | None, json: bool
 ) -> bool:
     model.resolve("", overrides)
-    hardware = claim_hardware(device, threads)
+    hardware = claim_hardware(device, threads, model.library)
     with TemporaryDirectory() as folder, messages.status(inert(f"Checking {model.name}")):
         findings = list(Contract(model, overrides, hardware, Store(Path(folder))).findings())
     for finding in (finding for finding in findings if not finding.passed):

@@ -110,6 +110,8 @@ def parse_assignments(
         key, _, value = (part.strip() for part in assignment.partition("="))
         if not key or not value:
             raise InputError(f"{option} {assignment}: write it as key=value, as in epochs=10.")
+        if key in parsed:
+            raise InputError(f"{option} gives {key} twice. Give it once.")
         parsed[key] = parse_yaml(wrap.format(value), f"{option} {assignment}")
     return parsed
 

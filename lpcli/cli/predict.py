@@ -18,7 +18,9 @@ from lpcli.errors import InputError
 from lpcli.experiments.execution.executor import Job
 from lpcli.experiments.execution.hardware import claim_hardware
 from lpcli.experiments.prediction.predictor import Predictor
+from lpcli.experiments.results.outputs import check_output
 from lpcli.experiments.results.saved_run import SavedRun
+from lpcli.files import write_output
 from lpcli.reports.formats.terminal import print_tables
 from lpcli.reports.predictions import csv_lines, prediction_rows, prediction_table, search_sentences
 
@@ -29,7 +31,8 @@ def predict(
         int | None, Option(min=1, max=10**6, metavar="K", help="The K likeliest missing links.")
     ] = None,
     node: Annotated[
-        str | None, Option(metavar="ID", help="Only this node's links; 10 unless --top is given.")
+        list[str] | None,
+        Option(metavar="ID", help="Only this node's links, 10 unless --top is given; repeatable."),
     ] = None,
     pairs: Annotated[
         Path | None, Option(metavar="FILE", help="Score the pairs in this file instead.")
@@ -55,16 +58,17 @@ def predict(
 
     Example: lpcli predict runs/sieg-cora-seed0-* --top 100 --explain
     """
-    if (pairs is None) == (top is None and node is None):
+    if (pairs is None) == (top is None and not node):
         raise InputError("give --top K, perhaps with --node ID, or else --pairs FILE.")
-    if output and (output.is_dir() or not output.parent.is_dir()):
-        raise InputError(f"-o {output}: give a file in a folder that exists.")
     folder = options.find_run(run, runs)
 
     from lpcli.experiments.prediction.evidence import gather_evidence  # which imports numba
 
-    hardware, saved = claim_hardware(device, threads), SavedRun(folder, data_dir)
+    saved = SavedRun(folder, data_dir)
+    hardware = claim_hardware(device, threads, saved.declaration.library)
     dataset, setup = saved.dataset, saved.run.spec.setup
+    if output:
+        check_output(output, [*saved.files, *([pairs] if pairs else [])], saved.store)
     asked, nodes = _read_queries(pairs, dataset) if pairs else None, _find_nodes(node, dataset)
     with RunProgress() as monitor:
         split = saved.split()
@@ -76,8 +80,7 @@ def predict(
     parts = model.contributions(dataset.graph, canonical(found.pairs)) if evidence else {}
     rows = prediction_rows(dataset, found, evidence, parts)
     if output:
-        with output.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(csv_lines(rows))
+        write_output(output, csv_lines(rows))
         say(f"Wrote {output}")
     if json:
         search = {"candidates": found.candidates, "exhaustive": found.exhaustive}
@@ -95,7 +98,7 @@ def predict(
         print_tables([prediction_table(f"{setup.model} on {setup.dataset}", rows)], results)
     elif not output:
         sys.stdout.writelines(csv_lines(rows))
-    for sentence in search_sentences(found, node is not None) if asked is None else []:
+    for sentence in search_sentences(dataset, found, bool(node)) if asked is None else []:
         say(sentence)
 
 
@@ -107,10 +110,11 @@ def _read_queries(path: Path, dataset: Dataset) -> Pairs:
     return pairs
 
 
-def _find_nodes(name: str | None, dataset: Dataset) -> Ints | None:
-    """In a bipartite graph, each side can have a node of that name."""
-    if name is None:
-        return None
-    if not (nodes := dataset.names.nodes_called(name)):
-        raise InputError(f"--node: {dataset.name} has no node '{name}'.")
-    return np.array(nodes)
+def _find_nodes(names: list[str] | None, dataset: Dataset) -> Ints | None:
+    """In a bipartite graph, each side can have a node of one name."""
+    nodes = []
+    for name in names or []:
+        if not (found := dataset.names.nodes_called(name)):
+            raise InputError(f"--node: {dataset.name} has no node '{name}'.")
+        nodes += found
+    return np.array([*dict.fromkeys(nodes)]) if nodes else None

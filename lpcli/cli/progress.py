@@ -81,7 +81,9 @@ class RunProgress(Monitor):
             self._say(f"{lead}: {outcome.status}: {outcome.reason}", "red")
         elif isinstance(outcome, Trial):
             score = f"validation {metric_title(metric)} {100 * outcome.mean:.2f}"
-            pruned = f"; pruned after split {len(outcome.scores)}" * (outcome.state == "pruned")
+            pruned = f"; pruned after validation set {len(outcome.scores)}" * (
+                outcome.state == "pruned"
+            )
             self._say(f"{lead}: {score} in {outcome.seconds:.1f} s{pruned}", pruned and "dim")
         else:
             result = outcome.result

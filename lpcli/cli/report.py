@@ -8,6 +8,8 @@ from lpcli import api
 from lpcli.cli import options
 from lpcli.cli.output import say, show
 from lpcli.errors import InputError
+from lpcli.experiments.results.outputs import check_output
+from lpcli.files import write_output
 from lpcli.reports.rendering import Format
 
 
@@ -74,7 +76,8 @@ def report(
         runs=runs,
     )
     if output is not None:
-        output.write_text(found.render(chosen), encoding="utf-8")
+        check_output(output, found.inputs, found.store)
+        write_output(output, [found.render(chosen)])
         say(f"Wrote {output}")
     elif chosen == "table":
         show(found.tables, json=False)

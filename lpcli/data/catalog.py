@@ -17,9 +17,9 @@ from lpcli.data.protocol import (
     official_protocol,
 )
 from lpcli.data.sources import ogb
+from lpcli.data.sources.attributed import heterophilous, planetoid, webkb
 from lpcli.data.sources.heart import HeartFiles
 from lpcli.data.sources.plain import PlainFile
-from lpcli.data.sources.pyg import heterophilous, planetoid, webkb
 from lpcli.errors import InputError, unknown
 
 
@@ -60,10 +60,12 @@ class Source:
             published = asked.negatives == "hard" and self.with_hard_negatives
             fields["negatives"] = "published-hard" if published else "generated-hard"
             fields |= {"negatives_per_link": HARD_NEGATIVES_PER_LINK, "match_unseen": False}
-            fields["metric"] = "mrr"
+            fields |= {"metric": "mrr", "matched_hard": not published}
         changes = asked.model_dump(include={"split", "input_graph", "keep_connected", "metric"})
         changes["negatives_per_link"] = asked.negative_ratio
-        protocol = Protocol.parse(fields | {k: v for k, v in changes.items() if v}, self.name)
+        fields |= {key: value for key, value in changes.items() if value}
+        fields["match_on_input"] = fields["match_unseen"] and fields["input_graph"] != "train"
+        protocol = Protocol.parse(fields, self.name)
         if protocol.is_official != self.protocol.is_official:
             raise InputError(f"{self.name} has no such split; its own is {self.protocol.split}.")
         if asked.negative_ratio and protocol.negatives in ("supplied", "published-hard"):

@@ -42,6 +42,7 @@ class Dataset:
     official: Split | None
     own: OwnData
     folder: Path | None = None  # from which its arrays are mapped
+    files: tuple[Path, ...] = ()  # that it was read from
 
     @classmethod
     def of(

@@ -48,6 +48,18 @@ class Graph:
         rows = np.concatenate([self.links, pairs])
         return replace(self, links=Graph.from_rows(self.num_nodes, rows).links)
 
+    def induced(self, nodes: Ints) -> "Graph":
+        """The graph of these ascending nodes, which are renumbered from 0 in their order."""
+        numbers = np.full(self.num_nodes, -1)
+        numbers[nodes] = np.arange(len(nodes))
+        links = numbers[self.links]
+        return Graph(
+            len(nodes),
+            links[(links >= 0).all(axis=1)],
+            None if self.features is None else self.features[nodes],
+            first_side=None if self.first_side is None else int((nodes < self.first_side).sum()),
+        )
+
     def positions(self, pairs: Ints) -> Ints:
         """Where each of [..., 2] pairs stands in `links`, if it is a link."""
         return np.searchsorted(self._link_keys, _keys(pairs, self.num_nodes))

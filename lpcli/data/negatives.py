@@ -50,13 +50,7 @@ class NonLinks:
     def draw_distinct(self, count: int, random: RandomState) -> Pairs:
         """Exactly `count` different non-links, in random order."""
         self.require(count)
-        if 2 * count >= self.count:
-            return self._at(random.permutation(self.count)[:count])
-        ranks: Ints = np.empty(0, np.int64)
-        while missing := count - len(ranks):
-            draws = random.randint(self.count, size=missing, dtype=np.int64)
-            ranks = distinct(np.concatenate([ranks, draws]))
-        return self._at(random.permutation(ranks))
+        return self._at(distinct_draws(self.count, count, random))
 
     def require(self, count: int) -> None:
         if count and not self.count:
@@ -101,6 +95,18 @@ def training_negatives(train: Graph) -> NonLinks | GivenNegatives:
     """Held-out links may be drawn as negatives: avoiding them would reveal them."""
     given = train.given_negatives
     return NonLinks.of(train) if given is None else GivenNegatives(given)
+
+
+def distinct_draws(total: int, count: int, random: RandomState) -> Ints:
+    """`count` different numbers under `total`, in random order, without listing all of them."""
+    if 2 * count >= total:
+        return random.permutation(total)[:count]
+    found: Ints = np.empty(0, np.int64)
+    while missing := count - len(found):
+        found = distinct(
+            np.concatenate([found, random.randint(total, size=missing, dtype=np.int64)])
+        )
+    return random.permutation(found)
 
 
 def _positions(nodes: Ints, num_nodes: int) -> Ints:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -28,12 +28,15 @@ _READER_REVISION = 2  # raise it when equal files stop giving an equal dataset
 
 
 def prepared(
-    name: str, files: Iterable[Path], read: Callable[[], Dataset], options: object = None
+    name: str, files: Sequence[Path], read: Callable[[], Dataset], options: object = None
 ) -> Dataset:
     """What `read` makes of `files`, through the cache. Its key is their content, not their age."""
     contents = [_READER_REVISION, options, *((path.name, sha256(path)) for path in files)]
     key = hashlib.sha256(json.dumps(contents).encode()).hexdigest()[:16]
-    folder = cache_folder("prepared") / key
+    return replace(_cached(name, cache_folder("prepared") / key, read), files=tuple(files))
+
+
+def _cached(name: str, folder: Path, read: Callable[[], Dataset]) -> Dataset:
     with FileLock(folder.with_suffix(".lock")):
         try:
             return open_dataset(name, folder, verify=True)

@@ -49,6 +49,8 @@ class Protocol(Schema):
     # Give negatives as many ends without a training link as the positives have. In an edge list
     # such a node exists only because of a held-out link, which would give that link away.
     match_unseen: bool = False
+    match_on_input: bool = False  # for the test, "unseen" means without a link in its own input
+    matched_hard: bool = False  # hard negatives are as close as their link, and all ends are seen
     input_graph: InputGraph = "train"
     keep_connected: bool = False  # a spanning forest is never held out
     by_time: bool = False  # the latest links are held out, in place of random ones
@@ -68,19 +70,34 @@ class Protocol(Schema):
         """Whether every seed holds out the same links."""
         return self.is_official or self.by_time
 
+    @property
+    def leak(self) -> str | None:
+        """How these rules give held-out links away. Only stored runs can have such rules."""
+        if self.negatives == "generated-hard" and not self.matched_hard:
+            return (
+                "its hard negatives gave away links whose ends were distant, or had no other link"
+            )
+        if self.match_unseen and self.input_graph == "train+valid" and not self.match_on_input:
+            return "its test negatives were matched on the training links, not on the test's input"
+        return None
+
     def held_out_counts(self, num_links: int) -> tuple[int, int]:
         """How many links go to validation and to test."""
         _, valid, test = (int(Decimal(share) * num_links / 100) for share in self.split.split("/"))
         return valid, test
 
     def describe(self) -> str:
-        matching = ", matched on ends that have no training link" if self.match_unseen else ""
+        seen = "input" if self.match_on_input else "training"
+        matching = f", matched on ends that have no {seen} link" if self.match_unseen else ""
+        among = (
+            ", matched on closeness, among nodes with a training link" if self.matched_hard else ""
+        )
         count = self.negatives_per_link
         each = "one random non-link" if count == 1 else f"{count} random non-links"
         negatives = {
             "random": f"{each} per held-out link{matching}",
             "supplied": "supplied negatives",
-            "generated-hard": f"up to {count} generated hard negatives per link",
+            "generated-hard": f"up to {count} generated hard negatives per link{among}",
             "published-hard": "HeaRT's published hard negatives",
         }
         inputs = {

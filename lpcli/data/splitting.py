@@ -1,7 +1,6 @@
 """Making splits. A split depends on the data, the protocol and the seed, and on nothing else."""
 
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 from numpy.random import RandomState
@@ -9,7 +8,12 @@ from numpy.random import RandomState
 from lpcli.arrays import Ints, Pairs
 from lpcli.data.dataset import Dataset
 from lpcli.data.graph import Graph
-from lpcli.data.hard_negatives import hard_negatives, hard_negatives_per_link
+from lpcli.data.hard_negatives import (
+    hard_negatives,
+    hard_negatives_per_link,
+    unmatched_hard_negatives,
+)
+from lpcli.data.matched_negatives import matched_negatives, require_matches
 from lpcli.data.negatives import NonLinks
 from lpcli.data.protocol import Protocol
 from lpcli.data.split import HeldOut, Split, unseen_ends
@@ -17,43 +21,53 @@ from lpcli.errors import InputError
 
 
 def split_dataset(dataset: Dataset, protocol: Protocol, seed: int) -> Split:
-    """The held-out links do not depend on the kind of negatives, so a run can meet other ones."""
-    graph, random = dataset.graph, RandomState(seed)
+    """Split a dataset into a training graph and held-out pairs.
+
+    The training graph does not depend on the kind of negatives, so a run can meet other ones.
+    """
+    random = RandomState(seed)
     split = _held_out_links(dataset, protocol, random)
-    if protocol.negatives in ("random", "generated-hard"):
-        # One draw serves both sets, which keeps their random negatives apart.
-        links = np.concatenate([split.valid.positives, split.test.positives])
-        each, cut = protocol.negatives_per_link or 1, len(split.valid.positives)
-        if protocol.negatives == "generated-hard":
-            negatives = hard_negatives(graph, split.train, links, each, random)
-        elif protocol.match_unseen:
-            matched = np.repeat(links, each, axis=0)
-            negatives, cut = _matched_negatives(graph, split.train, matched, random), cut * each
-        else:
-            negatives, cut = NonLinks.of(graph).draw_distinct(each * len(links), random), cut * each
-        valid, test = split.valid, split.test
-        valid, test = (
-            replace(valid, negatives=negatives[:cut]),
-            replace(test, negatives=negatives[cut:]),
+    return _with_negatives(dataset.graph, split, protocol, random)
+
+
+def validation_split(
+    dataset: Dataset, protocol: Protocol, seed: int, draw: int
+) -> tuple[Graph, HeldOut]:
+    """A training graph and validation pairs for tuning, without any test link of that split.
+
+    Draw 0 is the split's own. Later draws share out its training and validation links anew,
+    unless the protocol has one split only.
+    """
+    if draw == 0 or protocol.has_one_split:
+        split = split_dataset(dataset, protocol, seed)
+    else:
+        outer, random = (
+            _held_out_links(dataset, protocol, RandomState(seed)),
+            RandomState([seed, draw]),
         )
-        split = Split(split.train, valid, test)
-    return replace(split, valid_as_input=protocol.input_graph == "train+valid")
+        known = outer.train.with_links(outer.valid.positives)
+        inner = _at_random(known, protocol, len(outer.valid.positives), 0, random)
+        split = _with_negatives(known, inner, protocol, random)
+    return split.train, split.valid
 
 
 def fewest_rivals(dataset: Dataset, protocol: Protocol) -> tuple[int, bool]:
     """How many negatives a held-out link meets at least, and whether the links share them.
 
-    Raises an InputError unless every seed can split `dataset` under `protocol`.
+    Raises an InputError if `dataset` cannot be split under `protocol`, as the first seed shows.
     """
-    split, each = (
-        _held_out_links(dataset, protocol, RandomState(0)),
-        protocol.negatives_per_link or 1,
-    )
+    graph, each = dataset.graph, protocol.negatives_per_link or 1
+    split = _held_out_links(dataset, protocol, RandomState(0))
     if protocol.negatives == "generated-hard":
-        return hard_negatives_per_link(dataset.graph, each), False
+        _with_seen_ends(split)
+        return hard_negatives_per_link(
+            graph.induced(np.flatnonzero(split.train.degrees)), each
+        ), False
     if protocol.negatives == "random":
         counts = [each * len(part.positives) for part in (split.valid, split.test)]
-        NonLinks.of(dataset.graph).require(sum(counts))
+        NonLinks.of(graph).require(sum(counts))
+        if protocol.match_unseen and each > 1:
+            require_matches(graph, split.train, _links_of(split), each)
         return min(counts), True
     return min(split.valid.rivals, split.test.rivals), split.test.shared
 
@@ -71,13 +85,68 @@ def _held_out_links(dataset: Dataset, protocol: Protocol, random: RandomState) -
             )
     if protocol.by_time:
         assert dataset.own.times is not None  # both come from the same option
-        valid, test = _latest(dataset.own.times, *counts)
-    else:
-        order: Ints = random.permutation(len(graph.links))
-        order = _outside_a_forest(graph, order, sum(counts)) if protocol.keep_connected else order
-        valid, test = np.split(order[: sum(counts)], [counts[0]])
+        return _holding_out(graph, *_latest(dataset.own.times, *counts))
+    return _at_random(graph, protocol, *counts, random)
+
+
+def _at_random(
+    graph: Graph, protocol: Protocol, num_valid: int, num_test: int, random: RandomState
+) -> Split:
+    order: Ints = random.permutation(len(graph.links))
+    if protocol.keep_connected:
+        order = _outside_a_forest(graph, order, num_valid + num_test)
+    return _holding_out(graph, order[:num_valid], order[num_valid : num_valid + num_test])
+
+
+def _holding_out(graph: Graph, valid: Ints, test: Ints) -> Split:
+    """The split, as yet without negatives, that holds out the links at these positions."""
     train, none = graph.without(np.concatenate([valid, test])), graph.links[:0]
     return Split(train, HeldOut(graph.links[valid], none), HeldOut(graph.links[test], none))
+
+
+def _with_negatives(graph: Graph, split: Split, protocol: Protocol, random: RandomState) -> Split:
+    """Add the negatives that the protocol draws. None of them is a link of `graph`."""
+    split = replace(split, valid_as_input=protocol.input_graph == "train+valid")
+    if protocol.negatives not in ("random", "generated-hard"):
+        return split
+    split = _with_seen_ends(split) if protocol.matched_hard else split
+    # One draw serves both sets, which keeps their random negatives apart.
+    each, links = protocol.negatives_per_link or 1, _links_of(split)
+    cut = len(split.valid.positives) * (each if protocol.negatives == "random" else 1)
+    negatives: Ints
+    if protocol.negatives == "generated-hard":
+        generate = hard_negatives if protocol.matched_hard else unmatched_hard_negatives
+        negatives = generate(graph, split.train, links, each, random)
+    elif protocol.match_on_input:
+        for_valid, for_test = np.split(np.repeat(links, each, axis=0), [cut])
+        first = matched_negatives(graph, split.train, for_valid, random)
+        second = matched_negatives(graph.with_links(first), split.test_input, for_test, random)
+        negatives = np.concatenate([first, second])
+    elif protocol.match_unseen:
+        negatives = matched_negatives(graph, split.train, np.repeat(links, each, axis=0), random)
+    else:
+        negatives = NonLinks.of(graph).draw_distinct(each * len(links), random)
+    valid = HeldOut(split.valid.positives, negatives[:cut])
+    return replace(split, valid=valid, test=HeldOut(split.test.positives, negatives[cut:]))
+
+
+def _links_of(split: Split) -> Pairs:
+    return np.concatenate([split.valid.positives, split.test.positives])
+
+
+def _with_seen_ends(split: Split) -> Split:
+    """Keep the held-out links whose ends both have a training link."""
+
+    def kept(part: HeldOut, name: str) -> HeldOut:
+        links = part.positives[unseen_ends(split.train, part.positives) == 0]
+        if len(part.positives) and not len(links):
+            raise InputError(
+                f"every {name} link has an end without a training link, so none can have hard "
+                "negatives. Use --negatives random."
+            )
+        return HeldOut(links, links[:0])
+
+    return replace(split, valid=kept(split.valid, "validation"), test=kept(split.test, "test"))
 
 
 def _latest(times: Ints, num_valid: int, num_test: int) -> tuple[Ints, Ints]:
@@ -106,28 +175,3 @@ def _outside_a_forest(graph: Graph, order: Ints, needed: int) -> Ints:
             "the graph apart. Hold out fewer with --split, or leave out --keep-connected."
         )
     return spare
-
-
-def _matched_negatives(graph: Graph, train: Graph, positives: Pairs, random: RandomState) -> Pairs:
-    """For each positive, a non-link with equally many unseen ends, on the same sides."""
-    NonLinks.of(graph).require(len(positives))
-    seen, unseen = np.flatnonzero(train.degrees), np.flatnonzero(train.degrees == 0)
-    if (side := graph.first_side) is None:
-        pools = [NonLinks(graph, seen), NonLinks(graph, seen, unseen), NonLinks(graph, unseen)]
-        kinds = unseen_ends(train, positives)
-    else:
-        pools = [
-            NonLinks(graph, sources[sources < side], targets[targets >= side])
-            for sources in (seen, unseen)
-            for targets in (seen, unseen)
-        ]
-        kinds = (train.degrees[positives] == 0) @ [2, 1]
-    # On a tiny graph one kind of non-link can run out; the excess moves to a neighbouring kind.
-    order = range(len(pools))
-    for kind, substitute in (*pairwise(reversed(order)), *pairwise(order)):
-        kinds[np.flatnonzero(kinds == kind)[pools[kind].count :]] = substitute
-    negatives = np.empty_like(positives)
-    for kind, pool in enumerate(pools):
-        wanted = np.flatnonzero(kinds == kind)
-        negatives[wanted] = pool.draw_distinct(len(wanted), random)
-    return negatives

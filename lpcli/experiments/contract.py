@@ -27,6 +27,16 @@ from lpcli.models.base import Context, Progress, Scorer
 from lpcli.models.declaration import Declaration, Overrides
 
 PROTOCOL = Protocol(split="60/10/30")
+_SPARSE_PROTOCOLS = {  # those of a user's graph
+    "random": Protocol(split="60/10/30", match_unseen=True),
+    "hard": Protocol(
+        split="60/10/30",
+        negatives="generated-hard",
+        negatives_per_link=20,
+        matched_hard=True,
+        metric="mrr",
+    ),
+}
 CHANCE_MARGIN = 0.075  # 3.5 standard errors of an AUC over 360 links and 360 non-links
 _VALID_MARGIN = 0.16  # over a third as many, and the best of many epochs
 _TOLERANCE = 1e-4  # of a score, between batches of different sizes
@@ -56,6 +66,14 @@ def structureless() -> Dataset:
     return Dataset.from_rows("random", size, links, random.randn(size, 6).astype(np.float32))
 
 
+def sparse_structureless() -> Dataset:
+    """A random graph as an edge list gives it: every node has a link, and many have only one."""
+    random, size = np.random.RandomState(0), 1500
+    links = NonLinks(Graph(size, np.empty((0, 2), np.int64))).draw_distinct(1500, random)
+    nodes, rows = np.unique(links, return_inverse=True)
+    return Dataset.from_rows("sparse", len(nodes), rows.reshape(-1, 2))
+
+
 def bare() -> Dataset:
     """A hub, nodes without links, and no features."""
     spokes = np.column_stack([np.zeros(49, np.int64), np.arange(1, 50)])
@@ -77,6 +95,7 @@ class Contract:
         checks: dict[str, Callable[[], str]] = {
             "learns a planted graph": self.learns,
             "stays at chance on a random graph": self.stays_at_chance,
+            "stays at chance on a sparse one": self.stays_at_chance_when_sparse,
             "is blind to the test links": self.ignores_the_test_links,
             "repeats from a seed": self.repeats,
             "scores the same after reloading": self.reloads,
@@ -106,6 +125,15 @@ class Contract:
         at_chance = abs(test - 0.5) < CHANCE_MARGIN and abs(valid - 0.5) < _VALID_MARGIN
         _require(at_chance, f"{measured}, where nothing can be learned: held-out links leak.")
         return measured
+
+    def stays_at_chance_when_sparse(self) -> str:
+        """There, a node without a training link could give its held-out link away."""
+        measured = []
+        for name, protocol in _SPARSE_PROTOCOLS.items():
+            auc = self.train(sparse_structureless(), protocol=protocol).result.test["auc"] or 0.0
+            measured.append(f"AUC {100 * auc:.1f} against {name} negatives")
+            _require(abs(auc - 0.5) < CHANCE_MARGIN, f"{measured[-1]}: held-out links leak.")
+        return ", ".join(measured)
 
     def ignores_the_test_links(self) -> str:
         """The test's links and negatives change places."""
@@ -143,13 +171,13 @@ class Contract:
         score_pairs(self._restored(self.on_bare, train), pairs)
         return "a node with itself, a known link, and nodes without links"
 
-    def train(self, dataset: Dataset, seed: int = 0) -> Run:
+    def train(self, dataset: Dataset, seed: int = 0, protocol: Protocol = PROTOCOL) -> Run:
         setup = Setup(
             model=self.model.name,
             revision=self.model.revision,
             settings=self.model.resolve("", self.overrides).model_dump(),
             dataset=dataset.name,
-            protocol=official_protocol("auc") if dataset.official else PROTOCOL,
+            protocol=official_protocol("auc") if dataset.official else protocol,
         )
         spec = RunSpec(setup=setup, fingerprint=dataset.fingerprint, split_seed=0, seed=seed)
         return train_run(self.model, spec, dataset, self.store, self.hardware, self.progress)

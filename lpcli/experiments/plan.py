@@ -11,8 +11,9 @@ from lpcli.errors import InputError, MissingDataError
 from lpcli.experiments.execution.executor import Job
 from lpcli.experiments.results.records import Failure, Run, RunSpec, Tuning
 from lpcli.experiments.results.store import Store
+from lpcli.experiments.results.tunings import Tunings
 from lpcli.experiments.scoring.metrics import why_undefined
-from lpcli.experiments.suites.cells import Grid, GridCell, with_winners
+from lpcli.experiments.suites.cells import Grid, GridCell
 from lpcli.experiments.suites.repeating import repeat_commands
 
 
@@ -21,6 +22,7 @@ class Plan:
     grids: list[Grid]
     datasets: dict[Source, Dataset] = field(default_factory=dict)
     problems: dict[Source, InputError] = field(default_factory=dict)
+    tunings: Tunings = field(default_factory=Tunings)
     # The next three go by the run's name, so a run that several cells share is there once.
     todo: dict[str, tuple[Job, Dataset]] = field(default_factory=dict)
     finished: dict[str, Run] = field(default_factory=dict)
@@ -35,17 +37,35 @@ class Plan:
         return not (self.failures or self.problems)
 
     @property
-    def untuned(self) -> list[GridCell]:
-        usable = (cell for cell in self.cells if cell.column.source not in self.problems)
-        return [cell for cell in usable if cell.search and cell.seeds]
+    def searches(self) -> list[tuple[GridCell, int]]:
+        """Each cell and split seed whose search lies ahead."""
+        return [
+            (cell, split_seed)
+            for cell in self.cells
+            if cell.search and cell.column.source not in self.problems
+            for split_seed in dict.fromkeys(split_seed for split_seed, _ in cell.seeds)
+            if self._tuning(cell, split_seed) is None
+        ]
 
     def specs(self, cell: GridCell) -> list[RunSpec]:
-        dataset = self.datasets.get(cell.column.source)
-        fingerprint = None if dataset is None else dataset.fingerprint
+        """The cell's runs, with the settings that the search on their split has found."""
         return [
-            RunSpec(setup=cell.setup, fingerprint=fingerprint, split_seed=split_seed, seed=seed)
+            RunSpec(
+                setup=tuning.setup if (tuning := self._tuning(cell, split_seed)) else cell.setup,
+                fingerprint=self.fingerprint(cell),
+                split_seed=split_seed,
+                seed=seed,
+                search=cell.search,
+            )
             for split_seed, seed in cell.seeds
         ]
+
+    def fingerprint(self, cell: GridCell) -> str | None:
+        dataset = self.datasets.get(cell.column.source)
+        return None if dataset is None else dataset.fingerprint
+
+    def _tuning(self, cell: GridCell, split_seed: int) -> Tuning | None:
+        return self.tunings.find(cell.search, self.fingerprint(cell), split_seed)
 
 
 def load_columns(grids: list[Grid], data_dir: Path | None) -> Plan:
@@ -61,15 +81,13 @@ def load_columns(grids: list[Grid], data_dir: Path | None) -> Plan:
 
 
 def add_runs(plan: Plan, store: Store, force: bool) -> None:
-    """Writes nothing to the store. The runs of a cell that awaits tuning all count as ahead."""
-    versions = {source: dataset.fingerprint for source, dataset in plan.datasets.items()}
-    plan.grids = with_winners(plan.grids, store.records(Tuning), versions)
+    """Sort the cells' runs into finished, blocked and to do. Writes nothing to the store."""
     for cell in plan.cells:
         problem, specs = plan.problems.get(cell.column.source), plan.specs(cell)
         for spec, command in zip(specs, repeat_commands(cell, specs), strict=True):
             if problem is not None:
                 plan.failures[spec.name] = _blocked(spec, problem)
-            elif not (force or cell.search) and (run := store.find(spec)):
+            elif not force and (run := store.find(spec)):
                 plan.finished[spec.name] = run
             else:
                 job = Job(spec, cell.model.code, command)

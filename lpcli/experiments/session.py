@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections import Counter
 from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,9 +12,11 @@ from pydantic import Field
 
 from lpcli.data.catalog import SOURCES, offline_advice
 from lpcli.errors import InputError, MissingDataError
+from lpcli.experiments.earlier_runs import announce_earlier_runs
 from lpcli.experiments.execution.executor import Executor, Monitor
 from lpcli.experiments.execution.hardware import claim_hardware, share_out
-from lpcli.experiments.execution.local import LocalExecutor, warm_up
+from lpcli.experiments.execution.local import LocalExecutor
+from lpcli.experiments.execution.processes import warm_up
 from lpcli.experiments.execution.runner import Agenda, PlannedRuns, work_through
 from lpcli.experiments.plan import Plan, add_runs, load_columns
 from lpcli.experiments.results.records import DatasetRecord
@@ -69,9 +72,11 @@ class Session:
 
     def preview(self, grids: list[Grid]) -> Plan:
         """What `run` would do."""
-        plan = load_columns(grids, self._data_dir)
+        plan = self._plan(grids)
         add_runs(plan, self.store, self._means.force)
         announce_data(plan)
+        self._announce_earlier_runs(plan)
+        _announce_searches(plan, "")
         _announce_work(plan, "")
         return plan
 
@@ -80,12 +85,13 @@ class Session:
         means, store = self._means, self.store
         if any(cell.search for grid in grids for cell in grid.cells):
             _require("optuna", "tuning", "tune")
-        with closing(self._executor()) as executor:
-            plan = load_columns(grids, self._data_dir)
+        with closing(self._executor(grids)) as executor:
+            plan = self._plan(grids)
             if need_all_data and plan.problems:
                 raise next(iter(plan.problems.values()))
             store.claim()
             announce_data(plan)
+            self._announce_earlier_runs(plan)
             self._keep_datasets(plan)
             self._tune(plan, executor)
             add_runs(plan, store, means.force)
@@ -99,21 +105,26 @@ class Session:
             measure_scaling(study, store, claim_hardware(means.device, means.threads), means.force)
         return plan
 
-    def _executor(self) -> Executor:
-        means = self._means
+    def _executor(self, grids: list[Grid]) -> Executor:
+        means, libraries = self._means, {c.model.library for grid in grids for c in grid.cells}
+        use_gpus = "torch" in libraries
         if means.ray is None:
-            warm_up()
-            slots = share_out(means.device, means.threads, means.jobs)
+            for library in libraries:
+                warm_up(library)
+            slots = share_out(means.device, means.threads, means.jobs, use_gpus)
             return LocalExecutor(self.store, slots, means.timeout)
         if means.jobs:
             raise InputError("give --jobs or --ray, not both: Ray fills the cluster by itself.")
         _require("ray", "--ray", "ray")
         from lpcli.experiments.execution.cluster import RayExecutor
 
-        return RayExecutor(self.store, means.ray, means.device, means.threads or 1, means.timeout)
+        device = means.device if use_gpus else "cpu"
+        return RayExecutor(self.store, means.ray, device, means.threads or 1, means.timeout)
 
     def _keep_datasets(self, plan: Plan) -> None:
+        self.store.save_inputs(path for grid in plan.grids for path in grid.files)
         for dataset in plan.datasets.values():
+            self.store.save_inputs(dataset.files)
             name, version = dataset.name, dataset.fingerprint
             record = DatasetRecord(dataset=name, fingerprint=version, statistics=dataset.statistics)
             self.store.save_statistics(record)
@@ -121,16 +132,27 @@ class Session:
                 self.store.save_graph(dataset)
 
     def _tune(self, plan: Plan, executor: Executor) -> None:
-        if not (cells := plan.untuned):
+        if not (searches := plan.searches):
             return
         from lpcli.experiments.tuning.study import Study
 
-        log.info("Tuning %s on %s.", plural(len(cells), "cell"), executor.description)
+        _announce_searches(plan, f" on {executor.description}")
         self._monitor.expect(None)
         studies: list[Agenda] = [
-            Study(cell, plan.datasets[cell.column.source], self.store) for cell in cells
+            Study(cell, split_seed, plan.datasets[cell.column.source], self.store)
+            for cell, split_seed in searches
         ]
         work_through(studies, executor, self._monitor)
+        plan.tunings = self.store.tunings()
+
+    def _announce_earlier_runs(self, plan: Plan) -> None:
+        stored = self.store.runs_beside([spec for cell in plan.cells for spec in plan.specs(cell)])
+        announce_earlier_runs([(cell, plan.fingerprint(cell)) for cell in plan.cells], stored)
+
+    def _plan(self, grids: list[Grid]) -> Plan:
+        plan = load_columns(grids, self._data_dir)
+        plan.tunings = self.store.tunings()
+        return plan
 
 
 def announce_data(plan: Plan) -> None:
@@ -146,12 +168,20 @@ def announce_data(plan: Plan) -> None:
         log.warning("%s", "\n".join(lines))
 
 
+def _announce_searches(plan: Plan, where: str) -> None:
+    """Say what tuning will cost."""
+    budgets = Counter(cell.search.budget for cell, _ in plan.searches if cell.search)
+    for budget, count in budgets.items():
+        log.info(
+            "Tuning first%s: %s, one for each cell and split, of %s each. That is %s.",
+            *(where, plural(count, "search", "searches"), budget, budget.cost(count)),
+        )
+
+
 def _announce_work(plan: Plan, where: str) -> None:
     if plan.finished:
         reused = plural(len(plan.finished), "finished run")
         log.info("Reusing %s (--force repeats finished runs).", reused)
-    if plan.untuned:
-        log.info("%s to tune first.", plural(len(plan.untuned), "cell"))
     if plan.todo:
         log.info("%s ahead%s.", plural(len(plan.todo), "run"), where)
 

@@ -3,7 +3,7 @@
 import pkgutil
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from lpcli.data.graph import Graph
 from lpcli.models.base import Context, Model
@@ -14,6 +14,7 @@ from lpcli.models.space import Space
 SLOW_SEARCH_PAIRS = 200_000  # for models that do much work for each pair
 
 Overrides: TypeAlias = Mapping[str, Any]
+Library: TypeAlias = Literal["torch", "lightgbm"] | None  # that a model computes with
 Presets: TypeAlias = dict[str, dict[str, Any]]  # settings by dataset name
 
 
@@ -31,6 +32,8 @@ class Declaration:
     authors_presets: Collection[str] = ()  # the datasets whose preset the model's authors chose
     search_pairs: int = 10_000_000  # as many as `predict` can score in about a minute
     revision: int | str = 1  # raise it when equal settings stop giving equal scores
+    library: Library = "torch"  # only torch's models use a GPU, and no other may import it
+    stochastic: bool = True  # whether its scores depend on the seed
     code: OutsideCode | None = None  # of a model from outside
 
     @property

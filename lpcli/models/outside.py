@@ -3,7 +3,7 @@
 import inspect
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from typing import TypeVar, get_args
+from typing import Any, TypeVar, get_args
 
 from lpcli.errors import InputError
 from lpcli.models.base import Model
@@ -18,8 +18,13 @@ def installed_models() -> dict[str, EntryPoint]:
     return {entry.name.lower(): entry for entry in entry_points(group="lpcli.models")}
 
 
-@cache
 def declare(code: OutsideCode) -> Declaration:
+    """Declare a model as it is now, with whatever it imports from the user's other folders."""
+    return declare_exactly(code.completed())
+
+
+@cache
+def declare_exactly(code: OutsideCode) -> Declaration:
     """The class gives what a built-in model's declaration would. Its source is its revision."""
     model = code.load()
     if not (isinstance(model, type) and issubclass(model, Model)):
@@ -27,7 +32,7 @@ def declare(code: OutsideCode) -> Declaration:
     if inspect.isabstract(model):
         raise InputError(f"{code.name} must define {', '.join(sorted(model.__abstractmethods__))}.")
     settings = _settings_of(model)
-    named = {key: getattr(model, key, {}) for key in ("presets", "variants", "space")}
+    named: dict[str, Any] = {key: getattr(model, key, {}) for key in ("presets", "variants", "space")}
     if strangers := named["space"].keys() - settings.model_fields.keys():
         raise InputError(f"the space of {code.name} has '{min(strangers)}', which is no setting.")
     return Declaration(

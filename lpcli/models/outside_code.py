@@ -8,17 +8,22 @@ import hashlib
 import importlib
 import importlib.abc
 import importlib.util
+import site
 import sys
+import sysconfig
 from collections.abc import Iterator
 from contextlib import redirect_stdout, suppress
-from dataclasses import dataclass
-from importlib.machinery import ModuleSpec
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import NamedTuple
 
 from lpcli.errors import InputError
 
 _SCRIPT = "lpcli_outside_model"  # a file's own name could be that of any other module
+# These are never a model's own source, even where they are installed from a checkout.
+_LIBRARIES = {"lpcli", "torch", "torch_geometric", "numpy", "scipy", *sys.stdlib_module_names}
 
 
 class Module(NamedTuple):
@@ -29,12 +34,13 @@ class Module(NamedTuple):
 
 @dataclass(frozen=True)
 class OutsideCode:
-    """A module, and those beside it that it imports. It can travel to another machine."""
+    """A module, and the user's other modules that it imports. It can travel to another machine."""
 
     name: str  # of the model, in runs and tables
     reference: str  # how a command names it
     attribute: str
-    modules: tuple[Module, ...]  # the model's own comes first
+    beside: tuple[Module, ...]  # the model's own comes first
+    elsewhere: tuple[Module, ...] = ()  # in the user's other folders, once `completed` found them
 
     @classmethod
     def of_file(cls, path: Path, attribute: str) -> "OutsideCode":
@@ -55,9 +61,36 @@ class OutsideCode:
         raise InputError(f"the entry point '{name}' names {module}, which has no Python source.")
 
     @property
+    def modules(self) -> tuple[Module, ...]:
+        return self.beside + self.elsewhere
+
+    @property
     def digest(self) -> str:
         parts = [self.attribute, *sorted((module.name, module.source) for module in self.modules)]
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+
+    @property
+    def entry_digest(self) -> str:
+        """The hash of the part that can be found, and so checked, without running any of it."""
+        return replace(self, elsewhere=()).digest
+
+    def completed(self) -> "OutsideCode":
+        """Run it, and add what it imports from the user's other folders.
+
+        Only running it shows those folders, since it may add them to `sys.path`.
+        """
+        before = set(sys.modules)
+        self.load()
+        modules = {module.name: module for module in self.beside}
+        waiting = [name for module in self.beside for name in _imported(module)]
+        waiting += sorted(set(sys.modules) - before)  # by importlib, which no statement shows
+        while waiting:
+            name = waiting.pop()
+            if name not in modules and (found := _users_module(name)):
+                modules[name] = found
+                waiting += _imported(found)
+        elsewhere = tuple(modules.values())[len(self.beside) :]
+        return replace(self, elsewhere=elsewhere)
 
     def load(self) -> object:
         """Run the modules, in place of those of any earlier outside model."""
@@ -93,6 +126,35 @@ class _Importer(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):  # ty
     def get_data(self, path: str) -> bytes:
         known = {str(module.path): module.source for module in self.modules.values()}
         return known[path] if path in known else Path(path).read_bytes()
+
+
+def _users_module(name: str) -> Module | None:
+    """The module of that name, if it is source code that no installer put in its place."""
+    parent, _, last = name.rpartition(".")
+    if name.partition(".")[0] in _LIBRARIES:
+        return None
+    if file := getattr(sys.modules.get(name), "__file__", None):
+        path = Path(file)
+    else:  # not imported yet, or a package without an __init__.py
+        above = _users_module(parent) if parent else None
+        if parent and not (above and above.path.stem == "__init__"):
+            return None
+        spec = PathFinder.find_spec(last, [str(above.path.parent)] if above else None)
+        if spec is None:
+            return None
+        path = Path(
+            spec.origin or Path(next(iter(spec.submodule_search_locations or [])), "__init__.py")
+        )
+    path = path.resolve()
+    if path.suffix != ".py" or any(path.is_relative_to(folder) for folder in _installed_folders()):
+        return None
+    return Module(name, path, path.read_bytes() if path.is_file() else b"")
+
+
+@cache
+def _installed_folders() -> list[Path]:
+    places = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
+    return [Path(place).resolve() for place in places]
 
 
 def _with_imports(first: Module, root: Path, package: str) -> tuple[Module, ...]:

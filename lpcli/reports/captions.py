@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from lpcli.reports.entries import Arena, Entry, arenas_of
-from lpcli.reports.significance import Judgement
+from lpcli.reports.significance import MIN_SEEDS, Judgement
 
 
 def grouped_sentences(facts: Iterable[tuple[str, str]]) -> list[str]:
@@ -37,6 +37,12 @@ def seeds_sentence(entries: list[Entry]) -> list[str]:
     ]
 
 
+def warning_marks(entry: Entry) -> str:
+    """The footnote signs that `warning_sentences` explains."""
+    constant = any(run.result.nearly_constant for run in entry.runs)
+    return "†" * constant + "‡" * bool(entry.leak)
+
+
 def warning_sentences(entries: list[Entry], titles: dict[Arena, str]) -> list[str]:
     facts = []
     for arena, rivals in arenas_of(entries).items():
@@ -48,6 +54,8 @@ def warning_sentences(entries: list[Entry], titles: dict[Arena, str]) -> list[st
             last = entry.failures[-1]
             count = f"{len(entry.failures)} of {len(entry.failures) + len(entry.runs)} runs"
             facts.append((cell, f"{last.status} in {count}: {last.reason}"))
+        if entry.runs and entry.leak:
+            facts.append((f"‡ {cell}", f"leaky, because {entry.leak}. Run it again"))
         if entry.not_comparable:
             facts.append((cell, f"not comparable, because {entry.not_comparable}"))
     sentences = grouped_sentences(facts)
@@ -64,7 +72,10 @@ def significance_sentences(judgements: list[tuple[str, Judgement]], alpha: float
     star = f"* marks a best row that beats every other at p < {alpha:g}, Holm-corrected, in"
     statements = {
         "wilcoxon": f"{star} a Wilcoxon signed-rank test paired by split",
-        "bootstrap": f"{star} a paired bootstrap over the test links of the one split",
+        "one split": f"{star} a t-test on the one split, over its test pairs and the seeds",
+        "too few seeds": f"no test, because a stochastic model needs {MIN_SEEDS} seeds",
+        "incomplete": "no test, because a row has no score",
+        "leaky": "no test, because the best row is leaky",
         "too few splits": f"too few shared splits for a test at p < {alpha:g}, which needs {{}}",
         "damaged": "no test, because the scores of a run are damaged",
     }

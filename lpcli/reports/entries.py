@@ -4,10 +4,13 @@ import statistics
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from lpcli.data.protocol import Protocol
 from lpcli.experiments.plan import Plan
-from lpcli.experiments.results.records import Failure, Run, Setup, Tuning
+from lpcli.experiments.results.leaks import find_leak
+from lpcli.experiments.results.records import Failure, Run, RunSpec, Setup
+from lpcli.experiments.results.tunings import Tunings, TuningSummary
 from lpcli.experiments.suites.cells import Grid, GridCell
 from lpcli.experiments.suites.suite import Published
 from lpcli.reports.labels import row_labels
@@ -41,13 +44,24 @@ class Summary:
 class Entry:
     row: str
     arena: Arena
-    setup: Setup
+    setup: Setup  # in a tuned cell, with the settings that each search started from
     runs: list[Run]
     failures: list[Failure] = field(default_factory=list)
     published: Published | None = None
     not_comparable: str | None = None
     as_declared: bool = True
-    tuning: Tuning | None = None  # the search that chose its settings
+    tuning: TuningSummary | None = None  # of the searches that chose its settings
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The settings that all its runs have. Tuning chooses some anew for each split."""
+        first, *rest = [run.spec.setup.settings for run in self.runs] or [self.setup.settings]
+        return {key: value for key, value in first.items() if all(s[key] == value for s in rest)}
+
+    @property
+    def leak(self) -> str | None:
+        """How test links have shaped its figures, if they have."""
+        return find_leak(self.setup, self.tuning.searches if self.tuning else [])
 
     @property
     def status(self) -> str:
@@ -71,20 +85,25 @@ class Entry:
         return Summary(statistics.fmean(samples), std, by_split, by_run)
 
 
+class _Group(NamedTuple):
+    spec: RunSpec  # of one of its members
+    runs: list[Run]
+    failures: list[Failure]
+
+
 def plan_entries(grid: Grid, plan: Plan) -> list[Entry]:
     """The cells of a grid with exactly the runs that a command asked for."""
     entries = []
     for cell in grid.cells:
         names = [spec.name for spec in plan.specs(cell)]
-        dataset = plan.datasets.get(cell.column.source)
         runs = [plan.finished[name] for name in names if name in plan.finished]
         failures = [plan.failures[name] for name in names if name in plan.failures]
-        entries.append(_grid_entry(cell, dataset.fingerprint if dataset else None, runs, failures))
+        entries.append(_grid_entry(cell, plan.fingerprint(cell), runs, failures, plan.tunings))
     return entries
 
 
 def stored_entries(
-    grids: list[Grid], runs: list[Run], failures: list[Failure]
+    grids: list[Grid], runs: list[Run], failures: list[Failure], tunings: Tunings
 ) -> list[list[Entry]]:
     """Each grid's cells with every stored run of their setup, on the newest data."""
     groups, found = _group(runs, failures), []
@@ -95,37 +114,31 @@ def stored_entries(
     }
     places = sorted(ages, key=ages.__getitem__)
     for grid in grids:
-        setups = {cell.setup.key: cell.setup for cell in grid.cells}
+        setups = {cell.key: cell.setup for cell in grid.cells}
         newest = {(s.dataset, s.protocol): version for k, version in places if (s := setups.get(k))}
         entries = []
         for cell in grid.cells:
             fingerprint = newest.get((cell.setup.dataset, cell.setup.protocol))
-            _, own, failed = groups.get((cell.setup.key, fingerprint), (None, [], []))
-            # Runs of the untuned settings must not stand in for a search that has not been made.
-            entries.append(_grid_entry(cell, fingerprint, [] if cell.search else own, failed))
+            _, own, failed = groups.get((cell.key, fingerprint), (None, [], []))
+            entries.append(_grid_entry(cell, fingerprint, own, failed, tunings))
         found.append(entries)
     return found
 
 
-def leaderboard_entries(
-    runs: list[Run], failures: list[Failure], tunings: Sequence[Tuning] = ()
-) -> list[Entry]:
+def leaderboard_entries(runs: list[Run], failures: list[Failure], tunings: Tunings) -> list[Entry]:
     """Everything in a store. A "no data" is forgotten once its dataset has been loaded."""
     outcomes: list[Run | Failure] = [*runs, *failures]
     loaded = {_files(outcome.spec.setup) for outcome in outcomes if outcome.spec.fingerprint}
     failures = [f for f in failures if f.spec.fingerprint or _files(f.spec.setup) not in loaded]
-    groups = _group(runs, failures)
-    placed = [
-        (Arena(setup.dataset, fingerprint, setup.protocol, setup.dataset), setup)
-        for (_, fingerprint), (setup, _, _) in groups.items()
+    groups = _group(runs, failures).values()
+    arenas = [
+        Arena(spec.setup.dataset, spec.fingerprint, spec.setup.protocol, spec.setup.dataset)
+        for spec, _, _ in groups
     ]
-    labels = row_labels(placed)
-    chosen: dict[tuple[str, str | None], Tuning] = {
-        (t.setup.key, t.fingerprint): t for t in tunings if t.winner
-    }
+    labels = row_labels([(arena, spec) for arena, (spec, _, _) in zip(arenas, groups, strict=True)])
     return [
-        Entry(label, arena, *groups[key], tuning=chosen.get(key))
-        for label, (arena, _), key in zip(labels, placed, groups, strict=True)
+        Entry(label, arena, spec.untuned, own, failed, tuning=tunings.behind([*own, *failed]))
+        for label, arena, (spec, own, failed) in zip(labels, arenas, groups, strict=True)
     ]
 
 
@@ -140,22 +153,27 @@ def _files(setup: Setup) -> tuple[str, bool]:
     return setup.dataset, setup.protocol.negatives == "published-hard"
 
 
-def _group(
-    runs: list[Run], failures: list[Failure]
-) -> dict[tuple[str, str | None], tuple[Setup, list[Run], list[Failure]]]:
-    groups: dict[tuple[str, str | None], tuple[Setup, list[Run], list[Failure]]] = {}
+def _group(runs: list[Run], failures: list[Failure]) -> dict[tuple[str, str | None], _Group]:
+    """The outcomes by their cell and the version of their data."""
+    groups: dict[tuple[str, str | None], _Group] = {}
+
+    def group_of(spec: RunSpec) -> _Group:
+        return groups.setdefault((spec.cell, spec.fingerprint), _Group(spec, [], []))
+
     finished = {run.spec.name for run in runs} if failures else set()
     for run in sorted(runs, key=lambda run: (run.spec.split_seed, run.spec.seed)):
-        setup = run.spec.setup
-        groups.setdefault((setup.key, run.spec.fingerprint), (setup, [], []))[1].append(run)
+        group_of(run.spec).runs.append(run)
     for failure in (failure for failure in failures if failure.spec.name not in finished):
-        setup = failure.spec.setup
-        groups.setdefault((setup.key, failure.spec.fingerprint), (setup, [], []))[2].append(failure)
+        group_of(failure.spec).failures.append(failure)
     return groups
 
 
 def _grid_entry(
-    cell: GridCell, fingerprint: str | None, runs: list[Run], failures: list[Failure]
+    cell: GridCell,
+    fingerprint: str | None,
+    runs: list[Run],
+    failures: list[Failure],
+    tunings: Tunings,
 ) -> Entry:
     column, row = cell.column, cell.row
     return Entry(
@@ -167,5 +185,5 @@ def _grid_entry(
         None if column.added else row.published.get(column.declared.dataset),
         row.not_comparable.get(column.declared.dataset),
         cell.as_declared,
-        cell.tuning,
+        tunings.behind([*runs, *failures]),
     )

@@ -1,30 +1,33 @@
 """Names for the leaderboard's rows: the model, and the settings that tell its rows apart."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from lpcli.experiments.results.records import Setup
+from lpcli.experiments.results.records import RunSpec, Setup
 from lpcli.experiments.suites.suite import spell_settings
 from lpcli.models.registry import MODELS
 
 
-def row_labels(placed: Sequence[tuple[Hashable, Setup]]) -> list[str]:
-    """A label for each setup, given its column. No two setups of a column get the same one."""
-    rivals = defaultdict(list)
-    for column, setup in placed:
-        rivals[column, setup.model].append(departures(setup))
+def row_labels(placed: Sequence[tuple[Hashable, RunSpec]]) -> list[str]:
+    """A label for each cell, given its column and a run of it. A column's labels all differ."""
+    rivals, described = defaultdict(list), []
+    for column, spec in placed:
+        tuned = {"tuned": spec.search.budget} if spec.search else {}
+        described.append(departures(spec.untuned) | tuned)
+        rivals[column, spec.setup.model].append(described[-1])
     telling = defaultdict(set)
     for (_, model), changes in rivals.items():
         for key in set().union(*changes):
             if any(key not in other or other[key] != changes[0].get(key) for other in changes):
                 telling[model].add(key)
-    return [
-        _label(
-            setup.model, {k: v for k, v in departures(setup).items() if k in telling[setup.model]}
-        )
-        for _, setup in placed
-    ]
+    labels, taken = [], Counter[tuple[Hashable, str]]()
+    for (column, spec), own in zip(placed, described, strict=True):
+        model = spec.setup.model
+        label = _label(model, {key: own[key] for key in own if key in telling[model]})
+        taken[column, label] += 1  # two searches can differ in their space alone
+        labels.append(label if taken[column, label] == 1 else f"{label} ({taken[column, label]})")
+    return labels
 
 
 def departures(setup: Setup) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lpcli.data.catalog import SOURCES
 from lpcli.errors import InputError
-from lpcli.experiments.results.records import EXTERNAL, Failure, Tuning
+from lpcli.experiments.results.records import EXTERNAL, Failure
 from lpcli.experiments.results.store import Store
 from lpcli.experiments.suites.suite import spell_settings
 from lpcli.models.registry import MODELS
@@ -26,7 +26,7 @@ def leaderboard(store: Store, view: View, datasets: Sequence[str], models: Seque
             f"no runs in {store.root.resolve()}. Make some with `lpcli suite run quickstart.yaml` "
             "or `lpcli train MODEL --dataset DATASET`, or choose another folder with --runs."
         )
-    entries = leaderboard_entries(runs, failures, store.records(Tuning))
+    entries = leaderboard_entries(runs, failures, store.tunings())
     for option, wanted in (("dataset", datasets), ("model", models)):
         present = sorted({_name(entry, option) for entry in entries})
         wanted = [name if name.lower() in present else Path(name).name for name in wanted]

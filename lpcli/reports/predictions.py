@@ -9,6 +9,7 @@ from lpcli.data.dataset import Dataset
 from lpcli.data.graph import Graph
 from lpcli.data.own.export import csv_field
 from lpcli.reports.table import Cell, Line, Table
+from lpcli.wording import plural
 
 if TYPE_CHECKING:
     from lpcli.experiments.prediction.evidence import Evidence
@@ -75,7 +76,7 @@ def prediction_table(title: str, rows: list[Row]) -> Table:
     return Table("predictions", title, ["source", "target"], headers, lines)
 
 
-def search_sentences(prediction: "Prediction", by_node: bool) -> list[str]:
+def search_sentences(dataset: Dataset, prediction: "Prediction", by_node: bool) -> list[str]:
     """What was searched, and how the same search does where the answers are known."""
     count, trust = f"{prediction.candidates:,}", prediction.trust
     sentences = [
@@ -85,7 +86,15 @@ def search_sentences(prediction: "Prediction", by_node: bool) -> list[str]:
         "non-neighbours, by resource allocation, PageRank, degree and any features. "
         "--max-pairs widens this."
     ]
-    if trust:
+    if lone := dataset.statistics.isolated_nodes:
+        sentences.append(
+            f"{plural(lone, 'node')} without a link took no part. --node or --pairs asks about one."
+        )
+    if not trust:
+        sentences.append(
+            "No precision is claimed: no test link is like those that this search seeks."
+        )
+    else:
         which = f" for {trust.searches} nodes that have such links" if by_node else ""
         sentences.append(
             f"With the test links hidden, {trust.precision:.1%} of the {trust.proposed:,} pairs "

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
+
 from lpcli.experiments.results.store import Store
 from lpcli.reports import captions
 from lpcli.reports.entries import Arena, Entry, Summary, arenas_of
@@ -40,18 +42,20 @@ def results_table(name: str, title: str, entries: list[Entry], view: View, store
     arenas = arenas_of(entries)
     titles = _arena_titles(list(arenas))
     show_counts = len({len(entry.runs) for entry in entries if entry.runs}) > 1
-    columns = []
+    columns, row_names = [], list(dict.fromkeys(entry.row for entry in entries))
     for arena, rivals in arenas.items():
         for key in dict.fromkeys([*(view.quantities or [arena.protocol.metric]), *view.extras]):
             quantity = QUANTITIES[key]
-            column = _column(name, titles[arena], rivals, quantity, view, store, show_counts)
+            judgement = _judge(rivals, len(row_names), quantity, view.alpha, store)
+            header = f"{titles[arena]}\n{quantity.title}"
+            column = _column(name, header, rivals, quantity, judgement, view, store, show_counts)
             columns.append(column)
             if view.baseline and quantity.is_metric:
-                columns.append(_paired_column(column, rivals, quantity, view.baseline))
+                columns.append(_paired_column(column, rivals, quantity, view.baseline, store))
 
     compared = any(column.published for column in columns)
     lines = []
-    for row in dict.fromkeys(entry.row for entry in entries):
+    for row in row_names:
         measured = [column.cells.get(row, Cell("not run", "muted")) for column in columns]
         lines.append(Line([row, "measured"] if compared else [row], measured))
         if any(row in column.published for column in columns):
@@ -76,6 +80,11 @@ def results_table(name: str, title: str, entries: list[Entry], view: View, store
     if view.baseline:
         caption.append(f"Δ: the difference from {view.baseline}, paired by split and seed.")
     figures = [figure for column in columns for figure in column.figures.values()]
+    caption += captions.grouped_sentences(
+        (figure.label, f"no effect on {figure.dataset}; every score is that of {view.baseline}")
+        for figure in figures
+        if figure.no_effect
+    )
     stubs = ["Model", ""] if compared else ["Model"]
     headers, rows = [c.header for c in columns], {titles[a]: arenas[a] for a in arenas}
     return Table(
@@ -83,27 +92,40 @@ def results_table(name: str, title: str, entries: list[Entry], view: View, store
     )
 
 
+def _ranked(entries: list[Entry], quantity: Quantity) -> list[tuple[Entry, Summary]]:
+    """The entries that have a value, the highest first."""
+    scored = [(entry, summary) for entry in entries if (summary := entry.summary(quantity))]
+    return sorted(scored, key=lambda pair: -pair[1].mean)
+
+
+def _judge(
+    entries: list[Entry], rows: int, quantity: Quantity, alpha: float, store: Store
+) -> Judgement | None:
+    """Test the column's best row, if it is a column of scores with a rival in it."""
+    if not quantity.is_metric or len(ranked := _ranked(entries, quantity)) < 2:
+        return None
+    return judge_winner(ranked, rows, quantity.name, alpha, store)
+
+
 def _column(
     table: str,
-    title: str,
+    header: str,
     entries: list[Entry],
     quantity: Quantity,
+    judgement: Judgement | None,
     view: View,
     store: Store,
     show_counts: bool,
 ) -> _Column:
-    summaries = {entry: entry.summary(quantity) for entry in entries}
-    ranked = [(entry, summary) for entry, summary in summaries.items() if summary]
-    ranked.sort(key=lambda pair: -pair[1].mean)
-    contested = quantity.is_metric and len(ranked) > 1
-    judgement = judge_winner(ranked, quantity.name, view.alpha, store) if contested else None
+    ranked = _ranked(entries, quantity)
+    summaries = dict.fromkeys(entries) | dict(ranked)
     # Places go by the digits shown, so that rows that look equal are marked alike.
     places: dict[str, Literal["best", "second"]] = {}
-    if contested:
+    if judgement:
         shown = dict.fromkeys(quantity.show(summary.mean) for _, summary in ranked)
         places = dict(zip(shown, ("best", "second"), strict=False))
 
-    column = _Column(f"{title}\n{quantity.title}", {}, {}, {}, judgement)
+    column = _Column(header, {}, {}, {}, judgement)
     for entry, summary in summaries.items():
         figure = _figure(table, entry, quantity, summary)
         if judgement and judgement.significant and entry is ranked[0][0]:
@@ -116,7 +138,7 @@ def _column(
             column.cells[entry.row] = Cell(figure.status, "muted")
             continue
         count = f" ({figure.n})" if show_counts and quantity.is_metric else ""
-        marks = "*" * figure.significant + "†" * (figure.nearly_constant and quantity.is_metric)
+        marks = "*" * figure.significant + captions.warning_marks(entry) * quantity.is_metric
         text = quantity.show(summary.mean, summary.std) + count
         column.cells[entry.row] = Cell(text, places.get(quantity.show(summary.mean)), marks)
     return column
@@ -138,8 +160,9 @@ def _figure(table: str, entry: Entry, quantity: Quantity, summary: Summary | Non
         reason=entry.failures[-1].reason if entry.failures else entry.not_comparable,
         fingerprint=entry.arena.fingerprint,
         protocol=entry.arena.protocol.model_dump(),
-        settings=entry.setup.settings,
+        settings=entry.settings,
         tuning=tuning_document(entry.tuning),
+        leak=entry.leak if entry.runs else None,
     )
 
 
@@ -147,38 +170,53 @@ def _with_published(figure: Figure, entry: Entry, summary: Summary | None, store
     if entry.published is None or entry.published.mean is None:
         return figure
     mean, std = round(entry.published.mean / 100, 8), entry.published.std
-    verdict = judge_entry(entry, summary, store)
-    comparable = verdict not in (None, "not comparable")
+    verdict, margin = judge_entry(entry, summary, store) or (None, None)
     return replace(
         figure,
         published=mean,
         published_std=None if std is None else round(std / 100, 8),
-        difference=summary.mean - mean if summary and comparable else None,
+        difference=summary.mean - mean if summary and margin is not None else None,
         verdict=verdict,
+        margin=margin,
     )
 
 
 def _verdict_cell(figure: Figure | None) -> Cell:
     if figure is None or figure.verdict is None:
         return Cell()
-    difference = "" if figure.difference is None else f"{100 * figure.difference:+z.2f} "
-    return Cell(difference + figure.verdict, "muted" if figure.difference is None else None)
+    if figure.difference is None or figure.margin is None:
+        return Cell(figure.verdict, "muted")
+    return Cell(f"{100 * figure.difference:+z.2f} ± {100 * figure.margin:.2f} {figure.verdict}")
 
 
-def _paired_column(scores: _Column, entries: list[Entry], quantity: Quantity, base: str) -> _Column:
+def _paired_column(
+    scores: _Column, entries: list[Entry], quantity: Quantity, base: str, store: Store
+) -> _Column:
     """Each row's difference from the row `base`, which is also added to the figures of `scores`."""
-    summaries = {entry.row: entry.summary(quantity) for entry in entries}
-    cells = dict.fromkeys(summaries, Cell())
-    reference = summaries.pop(base)
-    for row, summary in summaries.items():
-        if summary and reference:
-            shared = summary.by_run.keys() & reference.by_run.keys()
-            if gaps := [summary.by_run[run] - reference.by_run[run] for run in sorted(shared)]:
-                mean = statistics.fmean(gaps)
-                spread = f" ± {100 * statistics.stdev(gaps):.2f}" if len(gaps) > 1 else ""
-                cells[row] = Cell(f"{100 * mean:+z.2f}{spread}")
-                scores.figures[row] = replace(scores.figures[row], paired_difference=mean)
+    rows = {entry.row: entry for entry in entries}
+    cells, reference = dict.fromkeys(rows, Cell()), rows[base].summary(quantity)
+    for row, entry in rows.items():
+        if row == base or not (reference and (summary := entry.summary(quantity))):
+            continue
+        shared = summary.by_run.keys() & reference.by_run.keys()
+        if gaps := [summary.by_run[run] - reference.by_run[run] for run in sorted(shared)]:
+            mean = statistics.fmean(gaps)
+            spread = f" ± {100 * statistics.stdev(gaps):.2f}" if len(gaps) > 1 else ""
+            same = not any(gaps) and _same_scores(entry, rows[base], store)
+            cells[row] = Cell("no effect", "muted") if same else Cell(f"{100 * mean:+z.2f}{spread}")
+            figure = scores.figures[row]
+            scores.figures[row] = replace(figure, paired_difference=mean, no_effect=same)
     return _Column(scores.header.replace("\n", "\nΔ "), cells, {}, {})
+
+
+def _same_scores(entry: Entry, other: Entry, store: Store) -> bool:
+    """Whether the runs that the two share give every test pair the same score."""
+    others = {(run.spec.split_seed, run.spec.seed): run for run in other.runs}
+    return all(
+        np.array_equal(store.test_scores(run).scores, store.test_scores(twin).scores)
+        for run in entry.runs
+        if (twin := others.get((run.spec.split_seed, run.spec.seed)))
+    )
 
 
 def _arena_titles(arenas: list[Arena]) -> dict[Arena, str]:

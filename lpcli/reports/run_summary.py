@@ -23,7 +23,8 @@ def run_document(entry: Entry, folder_of: Callable[[Run], Path]) -> dict[str, An
         "model": entry.setup.model,
         "dataset": entry.setup.dataset,
         "protocol": {**entry.setup.protocol.model_dump(), "fingerprint": entry.arena.fingerprint},
-        "settings": entry.setup.settings,
+        "settings": entry.settings,
+        "leak": entry.leak,
         "tuning": tuning_document(entry.tuning),
         "mean": metric_summaries(entry, "mean"),
         "std": metric_summaries(entry, "std"),
@@ -32,6 +33,7 @@ def run_document(entry: Entry, folder_of: Callable[[Run], Path]) -> dict[str, An
                 "path": str(folder_of(run).absolute()),
                 "seed": run.spec.seed,
                 "split_seed": run.spec.split_seed,
+                "settings": run.spec.setup.settings,
                 **run.result.model_dump(),
                 "command": run.command,
                 "provenance": run.provenance,
@@ -73,8 +75,7 @@ def _on_validation(metric: str) -> Quantity:
 
 def _cell(entry: Entry, quantity: Quantity) -> Cell:
     if summary := entry.summary(quantity):
-        constant = any(run.result.nearly_constant for run in entry.runs)
-        return Cell(quantity.show(summary.mean, summary.std), marks="†" * constant)
+        return Cell(quantity.show(summary.mean, summary.std), marks=captions.warning_marks(entry))
     return Cell("undefined" if entry.runs else entry.status, "muted")
 
 

@@ -3,55 +3,83 @@
 import logging
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from lpcli.arrays import Floats
-from lpcli.experiments.results.records import Run
 from lpcli.experiments.results.store import DamagedError, Store
-from lpcli.experiments.scoring.metrics import against_shared
+from lpcli.models.registry import MODELS
 from lpcli.reports.entries import Entry, Summary
+from lpcli.reports.resampling import Resamples
 
 log = logging.getLogger(__name__)
 
 MOST_EXACT_SPLITS = 50  # beyond, the sum of the signed ranks is as good as normal
-RESAMPLES = 4000
-MOST_PAIRS_RESAMPLED = 20_000  # beyond, the resampled mean is as good as normal
+MIN_SEEDS = 3  # of a stochastic model on one split; fewer say too little about its spread
+_RUNS_RESAMPLED = 5  # of a row. With fewer than all, the estimate errs towards more noise
 
 
 @dataclass(frozen=True)
 class Judgement:
-    method: Literal["wilcoxon", "bootstrap", "too few splits", "damaged"]
-    significant: bool
-    splits: int
-    splits_needed: int
+    method: Literal[
+        "wilcoxon", "one split", "too few splits", "too few seeds", "incomplete", "leaky", "damaged"
+    ]
+    significant: bool = False
+    splits_needed: int = 0
+
+
+class OneSplit(NamedTuple):
+    """A row's scores on a split that all rows share."""
+
+    by_seed: Floats
+    by_resample: Floats  # of the test pairs, averaged over the seeds
 
 
 def judge_winner(
-    ranked: list[tuple[Entry, Summary]], metric: str, alpha: float, store: Store
+    ranked: list[tuple[Entry, Summary]], rows: int, metric: str, alpha: float, store: Store
 ) -> Judgement:
-    """Two-sided tests of the first entry against each other one, Holm-corrected."""
+    """Two-sided tests of the first entry against each other one, Holm-corrected.
+
+    `rows` counts the table's rows, those without a score in this column too.
+    """
+    if len(ranked) < rows:
+        return Judgement("incomplete")
+    if ranked[0][0].leak:
+        return Judgement("leaky")
     summaries = [summary for _, summary in ranked]
     shared = sorted(set.intersection(*(set(summary.by_split) for summary in summaries)))
     needed = splits_needed(len(ranked) - 1, alpha)
     if len(shared) >= needed:
         scores = np.array([[summary.by_split[split] for split in shared] for summary in summaries])
         p_values = [wilcoxon_p(scores[0] - rival) for rival in scores[1:]]
-        return Judgement("wilcoxon", max(holm(p_values)) < alpha, len(shared), needed)
+        return Judgement("wilcoxon", max(holm(p_values)) < alpha)
     if shared and all(len(summary.by_split) == 1 for summary in summaries):
-        try:
-            per_entry = [_mean_parts(entry.runs, metric, store) for entry, _ in ranked]
-        except DamagedError as error:
-            log.warning("%s Its column gets no star.", error)
-            return Judgement("damaged", False, 1, needed)
-        # For the links, then the negatives: the winner's lead over each rival, [pairs, rivals].
-        leads = [
-            np.array([own - other for other in rest]).T
-            for own, *rest in zip(*per_entry, strict=True)
-        ]
-        return Judgement("bootstrap", max(holm(bootstrap_p(leads))) < alpha, 1, needed)
-    return Judgement("too few splits", False, len(shared), needed)
+        return _judge_on_one_split(ranked, metric, alpha, store)
+    return Judgement("too few splits", splits_needed=needed)
+
+
+def _judge_on_one_split(
+    ranked: list[tuple[Entry, Summary]], metric: str, alpha: float, store: Store
+) -> Judgement:
+    if any(len(entry.runs) < MIN_SEEDS and _is_stochastic(entry) for entry, _ in ranked):
+        return Judgement("too few seeds")
+    try:
+        resamples, rows = Resamples.of(store.test_scores(ranked[0][0].runs[0])), []
+        for entry, summary in ranked:
+            tests = map(store.test_scores, entry.runs[:_RUNS_RESAMPLED])
+            resampled = np.mean([resamples.metric(test, metric) for test in tests], axis=0)
+            rows.append(OneSplit(np.array([*summary.by_run.values()]), resampled))
+    except DamagedError as error:
+        log.warning("%s Its column gets no star.", error)
+        return Judgement("damaged")
+    p_values = [one_split_p(rows[0], rival) for rival in rows[1:]]
+    return Judgement("one split", max(holm(p_values)) < alpha)
+
+
+def _is_stochastic(entry: Entry) -> bool:
+    """Nothing is known of a model from outside, so it counts as stochastic."""
+    return entry.setup.model not in MODELS or MODELS[entry.setup.model].stochastic
 
 
 def splits_needed(rivals: int, alpha: float) -> int:
@@ -84,40 +112,17 @@ def wilcoxon_p(leads: Floats) -> float:
     return min(1.0, 2 * float(chances[: against + 1].sum()))
 
 
-def bootstrap_p(leads: list[Floats]) -> list[float]:
-    """Per rival, twice the share of resampled test sets on which the winner does not lead."""
-    if sum(map(len, leads)) > MOST_PAIRS_RESAMPLED:
-        means = np.sum([part.mean(axis=0) for part in leads], axis=0)
-        errors = np.sqrt(np.sum([2 * part.var(axis=0) / len(part) for part in leads], axis=0))
-        return [min(1.0, math.erfc(z)) for z in means / np.maximum(errors, 1e-12)]
-    random = np.random.RandomState(0)
-    not_ahead = np.zeros(leads[0].shape[1])
-    for _ in range(RESAMPLES):
-        draws = [np.bincount(random.randint(len(p), size=len(p)), minlength=len(p)) for p in leads]
-        lead = sum(counts @ part / len(part) for counts, part in zip(draws, leads, strict=True))
-        not_ahead += lead <= 1e-12
-    return [min(1.0, 2 * (count + 1) / (RESAMPLES + 1)) for count in not_ahead]
+def one_split_p(leader: OneSplit, rival: OneSplit) -> float:
+    """Welch's t-test of a lead, whose noise is that of the test pairs and of both trainings."""
+    from scipy.special import stdtr  # slow to import
 
-
-def sampling_error(run: Run, metric: str, store: Store) -> float:
-    """The standard error of one run's metric that is due to the draw of its test pairs."""
-    return math.sqrt(sum(part.var() / len(part) for part in _parts(run, metric, store)))
-
-
-def _parts(run: Run, metric: str, store: Store) -> list[Floats]:
-    """Values per test pair, whose means add up to the metric.
-
-    Every metric is a mean over the links. AUC is also a mean over shared negatives, so their
-    centred values join in; otherwise the negatives count as fixed.
-    """
-    test = store.test_scores(run)
-    parts = [test.per_link[metric]]
-    if metric == "auc" and test.own_counts is None:
-        positives, negatives = test.scores[test.is_link], test.scores[~test.is_link]
-        parts.append(against_shared(-negatives, -positives)["auc"] - parts[0].mean())
-    return parts
-
-
-def _mean_parts(runs: list[Run], metric: str, store: Store) -> list[Floats]:
-    per_run = [_parts(run, metric, store) for run in runs]
-    return [np.mean(part, axis=0) for part in zip(*per_run, strict=True)]
+    leads = leader.by_resample - rival.by_resample
+    sources = [(leads.var(ddof=1), len(leads) - 1)]  # each a variance and its degrees of freedom
+    for seeds in (leader.by_seed, rival.by_seed):
+        if len(seeds) > 1:
+            sources.append((seeds.var(ddof=1) / len(seeds), len(seeds) - 1))
+    lead, variance = leader.by_seed.mean() - rival.by_seed.mean(), sum(v for v, _ in sources)
+    if lead <= 1e-12 or variance <= 1e-24:
+        return float(lead <= 1e-12)
+    freedom = variance**2 / sum(part**2 / own for part, own in sources)
+    return float(2 * stdtr(freedom, -lead / math.sqrt(variance)))

@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from lpcli.errors import MissingDataError
+from lpcli.experiments.earlier_runs import announce_earlier_runs
 from lpcli.experiments.plan import Plan
-from lpcli.experiments.results.records import DatasetRecord, Failure, Scaling, Tuning
+from lpcli.experiments.results.records import DatasetRecord, Failure, Scaling
 from lpcli.experiments.results.store import Store
-from lpcli.experiments.suites.cells import Grid, with_winners
+from lpcli.experiments.suites.cells import Grid
 from lpcli.reports.dataset_statistics import statistics_table
 from lpcli.reports.entries import Entry, plan_entries, stored_entries
 from lpcli.reports.homophily import with_lead_correlation
@@ -32,8 +33,11 @@ def planned_tables(plan: Plan, view: View, store: Store) -> list[Table]:
 
 def stored_tables(grids: list[Grid], view: View, store: Store) -> list[Table]:
     """Whatever the store holds for these suites, with any seeds."""
-    grids = with_winners(grids, store.records(Tuning))
-    found = stored_entries(grids, store.runs(), store.records(Failure))
+    runs = store.runs()
+    found = stored_entries(grids, runs, store.records(Failure), store.tunings())
+    cells = (cell for grid in grids for cell in grid.cells)
+    fingerprints = (entry.arena.fingerprint for entries in found for entry in entries)
+    announce_earlier_runs(zip(cells, fingerprints, strict=True), runs)
     return [
         table
         for grid, entries in zip(grids, found, strict=True)

@@ -54,6 +54,9 @@ class Figure:
     protocol: dict[str, Any] | None = None
     settings: dict[str, Any] | None = None
     tuning: dict[str, Any] | None = None
+    margin: float | None = None  # of the verdict
+    no_effect: bool = False  # its scores are exactly those of the row that it is paired with
+    leak: str | None = None
 
 
 @dataclass(frozen=True)

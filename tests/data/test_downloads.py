@@ -2,7 +2,7 @@
 
 import shutil
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -11,7 +11,8 @@ import pytest
 import torch
 
 from lpcli.data.catalog import SOURCES
-from lpcli.data.sources.pyg import PygFiles
+from lpcli.data.raw_files import LooseFiles
+from lpcli.data.sources.attributed import heterophilous
 from lpcli.errors import MissingDataError
 from tests.ogb_layout import write_ogb_folder
 
@@ -60,8 +61,8 @@ def loose_file(publisher):
     nodes = {"node_features": np.eye(4, dtype=np.float32), "node_labels": np.arange(4)}
     for name in ("questions", "minesweeper"):
         np.savez(publisher.folder / name, edges=np.array([[0, 1], [2, 1]]), **nodes, **masks)
-    return lambda name: PygFiles(
-        "HeterophilousGraphDataset", name, {publisher.url: [f"{name}.npz"]}
+    return lambda name: replace(
+        heterophilous(name), raw=LooseFiles(f"pyg/{name}/raw", {publisher.url: [f"{name}.npz"]})
     )
 
 

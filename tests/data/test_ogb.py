@@ -12,6 +12,7 @@ import torch
 from ogb.linkproppred import Evaluator, LinkPropPredDataset
 
 from lpcli.data.catalog import SOURCES, find_source
+from lpcli.data.sources.torch_files import load_arrays
 from lpcli.errors import InputError
 from tests.graphs import as_set, build
 from tests.ogb_layout import NODES, SPLIT_FOLDERS, write_ogb_folder
@@ -151,3 +152,20 @@ def test_a_bad_folder_is_refused_with_its_cause(lpcli):
     assert "the limit is" in lpcli("prepare tiny", status=2).err
     Path("tiny/split/target/valid.pt").unlink()
     assert "valid.pt" in lpcli("prepare tiny", status=2).err
+
+
+@pytest.mark.parametrize("zipped", [True, False])
+def test_either_of_torchs_formats_gives_the_saved_arrays(tmp_path, zipped):
+    whole = torch.arange(24).reshape(4, 6)
+    saved = {
+        "whole": whole,
+        "view": whole[1:, ::2].T,
+        "floats": torch.nn.Embedding(3, 2).weight.detach(),
+        "array": np.arange(6, dtype=np.int32).reshape(2, 3),
+        "empty": np.empty((0, 2)),
+    }
+    torch.save(saved, tmp_path / "arrays.pt", _use_new_zipfile_serialization=zipped)
+    loaded = load_arrays(tmp_path / "arrays.pt")
+    assert loaded.keys() == saved.keys()
+    for key, array in saved.items():
+        np.testing.assert_array_equal(loaded[key], np.asarray(array), strict=True)

@@ -6,6 +6,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from lpcli.data.catalog import SOURCES
+from lpcli.data.dataset import Dataset
 from lpcli.data.splitting import split_dataset
 from lpcli.data.statistics import describe_split
 from lpcli.errors import InputError
@@ -95,3 +96,26 @@ def test_an_altered_pickle_is_refused_before_it_is_read(real_data, tmp_path):
     (raw / "ind.cora.graph").write_bytes(b"something else")
     with pytest.raises(InputError, match=r"ind\.cora\.graph is not the published file"):
         SOURCES["cora"].load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "reader", "folder"),
+    [
+        ("cora", "Planetoid", "Cora"),
+        ("citeseer", "Planetoid", "CiteSeer"),
+        ("texas", "WebKB", "texas"),
+        ("cornell", "WebKB", "cornell"),
+        ("minesweeper", "HeterophilousGraphDataset", "minesweeper"),
+    ],
+)
+def test_a_graph_is_the_one_that_pyg_reads(real_data, tmp_path, name, reader, folder):
+    from torch_geometric import datasets
+
+    raw = tmp_path / folder / "raw"
+    shutil.copytree(real_data(name) / "pyg" / folder / "raw", raw, copy_function=shutil.copyfile)
+    theirs = getattr(datasets, reader)(tmp_path, folder)[0]
+    rows, features, classes = theirs.edge_index.T.numpy(), theirs.x.numpy(), theirs.y.numpy()
+    expected = Dataset.from_rows(name, theirs.num_nodes, rows, features, classes)
+    ours = SOURCES[name].load(real_data(name))
+    assert (ours.fingerprint, ours.statistics) == (expected.fingerprint, expected.statistics)
+    np.testing.assert_array_equal(ours.labels, classes)

@@ -180,7 +180,10 @@ def numpy_arrays(path: Path) -> dict[str, Any]:
     _check_claim(path, int(loaded["shape"].max()), 0)
     beside = {"ids": loaded["ids"]} if "ids" in loaded else {}
     content.seek(0)
-    return {"": load_npz(content), **beside}
+    matrix = load_npz(content)
+    if matrix.format in ("csr", "csc", "bsr"):  # SciPy would read past their arrays' ends
+        matrix.check_format(full_check=True)
+    return {"": matrix, **beside}
 
 
 def _numpy(path: Path, reading: Reading) -> Table:

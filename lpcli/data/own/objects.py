@@ -43,7 +43,8 @@ def read_object(name: str, graph: Any, features: Any, reading: Reading) -> Datas
         matrix = features if issparse(features) else _as_array(features)
         return reader.given_features(ids, matrix), labels
 
-    return read_edge_table(name, table, find_layout(table, reading), reading, node_data)
+    dataset = read_edge_table(name, table, find_layout(table, reading), reading, node_data)
+    return replace(dataset, files=tuple(files.paths))
 
 
 def _table(label: Path, graph: Any, reading: Reading) -> tuple[Table, list[str]]:

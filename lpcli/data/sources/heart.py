@@ -9,8 +9,8 @@ from lpcli.arrays import Floats, Pairs
 from lpcli.data.dataset import Dataset
 from lpcli.data.prepared import prepared
 from lpcli.data.raw_files import ArchivedFiles, reading
+from lpcli.data.sources.attributed import planetoid
 from lpcli.data.sources.published_split import published_split
-from lpcli.data.sources.pyg import planetoid
 from lpcli.data.sources.torch_files import load_arrays
 from lpcli.data.split import HeldOut
 

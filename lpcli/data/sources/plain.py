@@ -1,6 +1,6 @@
 """SEAL's eight graphs without features, each a sparse matrix in a MATLAB file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -28,4 +28,4 @@ class PlainFile:
         [path] = self.raw.fetch(name, data_dir)
         matrix = loadmat(path)["net"]
         rows = np.column_stack(matrix.nonzero()).astype(np.int64)
-        return Dataset.from_rows(name, matrix.shape[0], rows)
+        return replace(Dataset.from_rows(name, matrix.shape[0], rows), files=(path,))

@@ -7,13 +7,14 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import ray
 
 from lpcli.data.dataset import Dataset
 from lpcli.errors import InputError, RunError
+from lpcli.experiments.execution import failures
 from lpcli.experiments.execution.executor import Job, Monitor, Outcome
 from lpcli.experiments.execution.hardware import Hardware
 from lpcli.experiments.execution.local import LocalExecutor
@@ -22,10 +23,17 @@ from lpcli.experiments.results.store import Store
 from lpcli.version import __version__
 from lpcli.wording import plural
 
-_RETRIES = 3  # of a job whose node was lost
+_RETRIES = 3  # of a job whose node or worker was lost
+_LOSSES = (ray.exceptions.NodeDiedError, ray.exceptions.WorkerCrashedError)
 _POLL_SECONDS, _CONNECT_SECONDS = 0.5, 10
 _MOST_JOBS = 512  # at once; each holds a lock, and so an open file
 _SPARE_JOBS = 2  # that wait in Ray's queue, where an autoscaler sees them
+
+
+class _Attempt(NamedTuple):
+    job: Job
+    dataset: Any  # a reference into the object store
+    retries_left: int
 
 
 class RayExecutor:
@@ -40,11 +48,12 @@ class RayExecutor:
         on_gpu = device == "cuda" or (device == "auto" and "GPU" in ray.cluster_resources())
         self._hardware = Hardware("cuda:0" if on_gpu else "cpu", threads)
         self._store, self._address, self._timeout = store, address, timeout
-        self._task = ray.remote(num_cpus=threads, num_gpus=int(on_gpu), max_retries=_RETRIES)(_work)
+        # Allowed any retry, Ray would repeat a job that runs out of memory without end.
+        self._task = ray.remote(num_cpus=threads, max_retries=0)(_work)
         self._datasets: dict[tuple[str, str], Any] = {}  # in the object store
-        self._jobs: dict[Any, Job] = {}
+        self._jobs: dict[Any, _Attempt] = {}
         self._slots = self._count_slots()
-        if not self._slots:
+        if not self._slots or (on_gpu and "GPU" not in ray.cluster_resources()):
             logging.getLogger(__name__).warning("No node has %s yet; jobs will wait.", self._needs)
 
     @property
@@ -59,8 +68,7 @@ class RayExecutor:
         key = dataset.name, dataset.fingerprint
         if key not in self._datasets:
             self._datasets[key] = ray.put(replace(dataset, folder=None))
-        arguments = job, self._datasets[key], self._hardware, self._timeout, __version__
-        self._jobs[self._task.remote(*arguments)] = job
+        self._start(_Attempt(job, self._datasets[key], _RETRIES))
 
     def wait(self, monitor: Monitor) -> list[tuple[Job, Outcome]]:
         if not self._jobs:
@@ -68,7 +76,7 @@ class RayExecutor:
             return []
         ready, _ = ray.wait(list(self._jobs), timeout=_POLL_SECONDS)
         self._slots = self._count_slots()
-        return [self._collect(reference) for reference in ready]
+        return [ended for reference in ready if (ended := self._collect(reference))]
 
     def close(self) -> None:
         while self._jobs:
@@ -81,16 +89,27 @@ class RayExecutor:
         return plural(self._hardware.threads, "CPU") + " and a GPU" * self._hardware.on_gpu
 
     def _count_slots(self) -> int:
+        """How many jobs the cluster can run at once, if none of them needs a GPU."""
         offers = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-        gpus = (offer.get("GPU", 0) if self._hardware.on_gpu else _MOST_JOBS for offer in offers)
-        cpus = (offer.get("CPU", 0) // self._hardware.threads for offer in offers)
-        return int(sum(map(min, cpus, gpus)))
+        return int(sum(offer.get("CPU", 0) // self._hardware.threads for offer in offers))
 
-    def _collect(self, reference: Any) -> tuple[Job, Outcome]:
-        job = self._jobs.pop(reference)
+    def _start(self, attempt: _Attempt) -> None:
+        hardware = self._hardware.for_library(attempt.job.library)
+        task = self._task.options(num_gpus=int(hardware.on_gpu))
+        arguments = attempt.job, attempt.dataset, hardware, self._timeout, __version__
+        self._jobs[task.remote(*arguments)] = attempt
+
+    def _collect(self, reference: Any) -> tuple[Job, Outcome] | None:
+        """The job with its outcome, or None if it was lost and has been started again."""
+        job, dataset, retries_left = self._jobs.pop(reference)
         try:
             outcome, files = ray.get(reference)
+        except ray.exceptions.OutOfMemoryError as error:
+            return job, failures.raised(job.spec, MemoryError(error))
         except ray.exceptions.RayError as error:
+            if isinstance(error, _LOSSES) and retries_left:
+                self._start(_Attempt(job, dataset, retries_left - 1))
+                return None
             last_line = str(getattr(error, "cause", error)).strip().rpartition("\n")[2]
             reason = f"Ray could not run it: {last_line}"
             return job, Failure(spec=job.spec, status="failed", reason=reason, log=str(error))

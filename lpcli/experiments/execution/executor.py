@@ -10,8 +10,8 @@ from lpcli.experiments.execution.single_run import train_run
 from lpcli.experiments.results.records import Failure, Run, RunSpec, Trial
 from lpcli.experiments.results.store import Store
 from lpcli.models.base import Progress
-from lpcli.models.declaration import Declaration
-from lpcli.models.outside import declare
+from lpcli.models.declaration import Declaration, Library
+from lpcli.models.outside import declare_exactly
 from lpcli.models.outside_code import OutsideCode
 from lpcli.models.registry import MODELS
 
@@ -35,7 +35,12 @@ class Job:
 
     @property
     def model(self) -> Declaration:
-        return declare(self.code) if self.code else MODELS[self.spec.setup.model]
+        return declare_exactly(self.code) if self.code else MODELS[self.spec.setup.model]
+
+    @property
+    def library(self) -> Library:
+        """That of its model, which is not imported to find out."""
+        return "torch" if self.code else MODELS[self.spec.setup.model].library
 
     def work(
         self, dataset: Dataset, store: Store, hardware: Hardware, progress: Progress

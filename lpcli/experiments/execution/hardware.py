@@ -8,6 +8,7 @@ from importlib.metadata import version
 from typing import Self
 
 from lpcli.errors import InputError
+from lpcli.models.declaration import Library
 from lpcli.version import __version__
 
 
@@ -15,31 +16,40 @@ from lpcli.version import __version__
 class Hardware:
     device: str
     threads: int
+    library: Library = "torch"  # that computes on it
 
     @property
     def on_gpu(self) -> bool:
         return self.device.startswith("cuda")
 
+    def for_library(self, library: Library) -> "Hardware":
+        """The part that a model of this library uses: only torch's get the GPU."""
+        return Hardware(self.device if library == "torch" else "cpu", self.threads, library)
+
     def claim(self) -> Self:
-        """Bound this process's compute threads, and make torch repeat itself."""
-        import torch
+        """Bound this process's compute threads, and make torch repeat itself if it is used."""
         from threadpoolctl import threadpool_limits
 
         set_environment()
+        if self.library == "torch":
+            self._claim_for_torch()
         threadpool_limits(self.threads)
+        return self
+
+    def _claim_for_torch(self) -> None:
+        import torch
+
         torch.set_num_threads(self.threads)
         torch.use_deterministic_algorithms(True)
         torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
-        return self
+        if self.on_gpu:  # or whatever names no device would open a context on the first GPU too
+            torch.cuda.set_device(self.device)
 
     def provenance(self) -> dict[str, str | int]:
-        import torch
-
-        packages = ("torch", "numpy", "numba", "scipy", "lightgbm")
-        processor = torch.cuda.get_device_name(self.device) if self.on_gpu else platform.machine()
+        packages = filter(None, (self.library, "numpy", "numba", "scipy"))
         return {
             "device": self.device,
-            "processor": processor,
+            "processor": self._processor(),
             "threads": self.threads,
             "platform": platform.platform(),
             "python": platform.python_version(),
@@ -47,21 +57,37 @@ class Hardware:
             **{package: version(package) for package in packages},
         }
 
+    def _processor(self) -> str:
+        if not self.on_gpu:
+            return platform.machine()
+        import torch
+
+        return torch.cuda.get_device_name(self.device)
+
 
 def set_environment() -> None:
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS repeats only with this
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # large tensors then take fewer page faults
 
 
-def claim_hardware(device: str, threads: int | None) -> Hardware:
-    """For work in this process."""
-    return share_out(device, threads, jobs=1)[0].claim()
+def claim_hardware(device: str, threads: int | None, library: Library = "torch") -> Hardware:
+    """Set this process up to compute with `library`."""
+    [hardware] = share_out(device, threads, jobs=1, use_gpus=library == "torch")
+    return hardware.for_library(library).claim()
 
 
-def share_out(devices: str, threads: int | None, jobs: int | None) -> list[Hardware]:
-    """What each worker gets: the devices in turn, and an equal share of the cores."""
+def share_out(
+    devices: str, threads: int | None, jobs: int | None, use_gpus: bool = True
+) -> list[Hardware]:
+    """What each worker gets: the devices in turn, and an equal share of the cores.
+
+    Looking for GPUs imports torch, so it is left out where no model could use one.
+    """
     names = [name.strip() for name in devices.split(",")]
-    found = [device for name in names for device in _resolve(name)]
+    for name in names:
+        if not re.fullmatch(r"auto|cpu|cuda(:(0|[1-9]\d*))?", name):
+            raise InputError(f"unknown device '{name}'; use auto, cpu, cuda or cuda:N.")
+    found = [device for name in names for device in _resolve(name)] if use_gpus else ["cpu"]
     jobs = jobs or len(names)
     each = threads or max(allotted_cores() // jobs, 1)
     return [Hardware(found[job % len(found)], each) for job in range(jobs)]
@@ -77,18 +103,36 @@ def allotted_cores() -> int:
 
 
 def _resolve(device: str) -> list[str]:
-    if not re.fullmatch(r"auto|cpu|cuda(:(0|[1-9]\d*))?", device):
-        raise InputError(f"unknown device '{device}'; use auto, cpu, cuda or cuda:N.")
     if device == "cpu":
         return [device]
     import torch
 
-    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    if device == "auto":
-        return gpus if gpus and torch.cuda.is_available() else ["cpu"]
-    if not (chosen := [gpu for gpu in gpus if device in ("cuda", gpu)]):
+    # `device_count` alone also counts GPUs whose driver cannot run this build.
+    if not torch.cuda.is_available():
+        if device == "auto":
+            return ["cpu"]
         raise InputError(
-            f"--device {device} is not available: torch {torch.__version__} sees {len(gpus)} CUDA "
-            "GPUs. Use --device cpu."
+            f"--device {device} is not available: {_why_no_gpu()} Or use --device cpu."
         )
+    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    if not (chosen := [gpu for gpu in gpus if device in ("auto", "cuda", gpu)]):
+        raise InputError(f"--device {device} is not available; there is {', '.join(gpus)}.")
     return chosen
+
+
+def _why_no_gpu() -> str:
+    import torch
+
+    if not torch.backends.cuda.is_built():
+        return (
+            f"torch {torch.__version__} is a CPU build, which sees no CUDA GPUs. Install another."
+        )
+    cause = "no device is visible"
+    try:
+        torch.cuda.init()
+    except RuntimeError as error:  # which tells a missing driver from an old one
+        cause = str(error).partition(". ")[0].rstrip(".")
+    return (
+        f"torch {torch.__version__} is built for CUDA {torch.version.cuda}, but cannot use any "
+        f"CUDA GPUs ({cause}). Check the NVIDIA driver with `nvidia-smi`."
+    )

@@ -1,14 +1,10 @@
 """Jobs in processes of this machine. Each gets a new one, so its memory and fate are its own."""
 
-import atexit
 import multiprocessing
-import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
 from multiprocessing.connection import wait
-from types import ModuleType
 from typing import Any
 
 import psutil
@@ -17,6 +13,7 @@ from lpcli.data.dataset import Dataset
 from lpcli.experiments.execution import failures
 from lpcli.experiments.execution.executor import Job, Monitor, Outcome
 from lpcli.experiments.execution.hardware import Hardware
+from lpcli.experiments.execution.processes import kill, start_process
 from lpcli.experiments.execution.worker import work
 from lpcli.experiments.results.records import Failure
 from lpcli.experiments.results.store import Store
@@ -24,27 +21,6 @@ from lpcli.wording import plural
 
 _POLL_SECONDS = 0.25
 _LOG_CHARACTERS = 20_000  # that a failure keeps, from the end
-
-_processes: Any = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
-
-
-@cache
-def warm_up() -> None:
-    """Start importing torch for the workers, beside whatever the caller does next."""
-    if sys.platform != "win32":
-        from multiprocessing import forkserver, resource_tracker
-
-        resource_tracker.ensure_running()
-        earlier = psutil.Process().children()
-        forkserver.set_forkserver_preload(["lpcli.experiments.execution.preload"])
-        forkserver.ensure_running()
-        for server in set(psutil.Process().children()) - set(earlier):
-            atexit.register(_kill, server)  # or its imports could outlast a short command
-
-
-def _kill(process: psutil.Process) -> None:
-    with suppress(psutil.NoSuchProcess):
-        process.kill()
 
 
 class LocalExecutor:
@@ -65,7 +41,8 @@ class LocalExecutor:
 
     def submit(self, job: Job, dataset: Dataset) -> None:
         slot = min(set(range(len(self._slots))) - self._workers.keys())
-        self._workers[slot] = _Worker(job, dataset, self._store, self._slots[slot])
+        hardware = self._slots[slot].for_library(job.library)
+        self._workers[slot] = _Worker(job, dataset, self._store, hardware)
 
     def wait(self, monitor: Monitor) -> list[tuple[Job, Outcome]]:
         wait([end for worker in self._workers.values() for end in worker.ends], _POLL_SECONDS)
@@ -83,24 +60,18 @@ class LocalExecutor:
 
 class _Worker:
     def __init__(self, job: Job, dataset: Dataset, store: Store, hardware: Hardware) -> None:
-        warm_up()
         self.job, self._output = job, ""
         with store.writing():
             log = store.workplace(job.name) / "log.txt"
             log.parent.mkdir(parents=True, exist_ok=True)
             self._log = log.open("w+", encoding="utf-8", errors="replace")
-        self._pipe, far_end = _processes.Pipe(duplex=False)
+        self._pipe, far_end = multiprocessing.Pipe(duplex=False)
         # A prepared dataset is mapped from its folder, so that all workers share one copy.
         arguments = job, dataset.folder or dataset, store, hardware, log, far_end
-        self._process = _processes.Process(target=work, args=arguments)
-        # multiprocessing would run the user's script again in the worker, which needs none of it.
-        script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
-        try:
-            self._process.start()
-        finally:
-            sys.modules["__main__"] = script
+        self._process = start_process(hardware.library, work, *arguments)
         far_end.close()
-        self.ends, self._started = [self._pipe, self._process.sentinel], time.monotonic()
+        self.ends: list[Any] = [self._pipe, self._process.sentinel]
+        self._started = time.monotonic()
 
     def poll(self, monitor: Monitor, timeout: float | None) -> Outcome | None:
         exit_code = self._process.exitcode  # read first: all that it sent is then in the pipe
@@ -122,7 +93,7 @@ class _Worker:
         if self._process.is_alive():
             with suppress(psutil.NoSuchProcess):
                 for child in psutil.Process(self._process.pid).children(recursive=True):
-                    _kill(child)
+                    kill(child)
             self._process.kill()
         self._process.join()
         for resource in (self._process, self._pipe, self._log):

@@ -58,6 +58,7 @@ def train_run(
         provenance=hardware.provenance(),
         command=command,
         model_reference=declaration.code.reference if declaration.code else None,
+        model_entry=declaration.code.entry_digest if declaration.code else None,
     )
     store.save_run(run, training.history, test, model.weights())
     return run

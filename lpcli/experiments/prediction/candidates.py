@@ -25,15 +25,30 @@ class Candidates:
     exhaustive: bool  # they are all the non-links that were asked about
 
 
-def find_candidates(graph: Graph, nodes: Ints | None, most: int, progress: Progress) -> Candidates:
-    """The non-links of `nodes`, or of the whole graph: all, or about `most` of the closest."""
-    if nodes is None:
+def find_candidates(graph: Graph, node: int | None, most: int, progress: Progress) -> Candidates:
+    """The non-links of `node`, or of the whole graph: all, or about `most` of the closest.
+
+    A node without a link is no candidate unless it is the one asked about. Such nodes come from
+    held-out links in training, so models learn to favour them, and no search could be judged.
+    """
+    taking_part = graph.degrees > 0
+    taking_part[[] if node is None else node] = True
+    members = np.flatnonzero(taking_part)
+    if len(members) == graph.num_nodes:
+        return _among_all(graph, node, most, progress)
+    renumbered = None if node is None else int(members.searchsorted(node))
+    found = _among_all(graph.induced(members), renumbered, most, progress)
+    return Candidates(members[found.pairs], found.exhaustive)
+
+
+def _among_all(graph: Graph, node: int | None, most: int, progress: Progress) -> Candidates:
+    if node is None:
         non_links = NonLinks.of(graph)
         out_of, nodes = non_links.count, np.arange(graph.num_nodes)
         rows = non_links.all() if out_of <= most else _closest(graph, nodes, most, progress)
     else:
-        out_of = int(graph.free_degrees[nodes].sum())
-        rows = _partners(graph, nodes) if out_of <= most else _closest(graph, nodes, most, progress)
+        out_of, nodes = int(graph.free_degrees[node]), np.array([node])
+        rows = _partners(graph, node) if out_of <= most else _closest(graph, nodes, most, progress)
     pairs = Graph.from_rows(graph.num_nodes, np.concatenate([graph.links[:0], *rows])).links
     return Candidates(pairs, out_of <= most or len(pairs) == out_of)
 
@@ -51,12 +66,11 @@ def best_pairs(
     return pairs[best], scores[best]
 
 
-def _partners(graph: Graph, nodes: Ints) -> Iterator[Pairs]:
-    for node in nodes:
-        side = graph.side_for(node)
-        for others in chunks(np.arange(side.start, side.stop), _PAIRS_AT_ONCE):
-            pairs = np.column_stack([np.full(len(others), node), others])
-            yield pairs[~graph.has_links(pairs)]
+def _partners(graph: Graph, node: int) -> Iterator[Pairs]:
+    side = graph.side_for(node)
+    for others in chunks(np.arange(side.start, side.stop), _PAIRS_AT_ONCE):
+        pairs = np.column_stack([np.full(len(others), node), others])
+        yield pairs[~graph.has_links(pairs)]
 
 
 def _closest(graph: Graph, nodes: Ints, most: int, progress: Progress) -> Iterator[Pairs]:

@@ -8,7 +8,7 @@ import numpy as np
 from lpcli.arrays import Floats, Ints, Pairs, distinct
 from lpcli.data.dataset import Dataset
 from lpcli.data.graph import Graph
-from lpcli.data.split import Split
+from lpcli.data.split import Split, unseen_ends
 from lpcli.experiments.prediction.candidates import best_pairs, find_candidates
 from lpcli.experiments.scoring.evaluator import score_pairs
 from lpcli.models.base import Model
@@ -52,29 +52,42 @@ class Predictor:
         return Prediction(pairs, score_pairs(scorer, pairs, progress), len(pairs))
 
     def top(self, count: int, nodes: Ints | None, most_pairs: int) -> Prediction:
-        """The best non-links of `nodes`, or of the whole graph."""
+        """The `count` best non-links of each of `nodes` in turn, or of the whole graph."""
         graph, progress = self.dataset.graph, self.model.context.progress
-        trust = self._trust(count, nodes, most_pairs)
-        candidates = find_candidates(graph, nodes, most_pairs, progress)
-        pairs, scores = best_pairs(self.model.scorer(graph), candidates.pairs, count, progress)
-        if nodes is not None and graph.first_side is None:  # the node asked about comes first
-            pairs = np.where(np.isin(pairs[:, :1], nodes), pairs, pairs[:, ::-1])
-        return Prediction(pairs, scores, len(candidates.pairs), candidates.exhaustive, trust)
+        trust, scorer = self._trust(count, nodes, most_pairs), self.model.scorer(graph)
+        lists, scores, searches = [], [], []
+        for node in [None] if nodes is None else nodes.tolist():
+            searches.append(find_candidates(graph, node, most_pairs, progress))
+            pairs, best = best_pairs(scorer, searches[-1].pairs, count, progress)
+            if node is not None and graph.first_side is None:  # the node asked about comes first
+                pairs = np.where(pairs[:, :1] == node, pairs, pairs[:, ::-1])
+            lists.append(pairs)
+            scores.append(best)
+        return Prediction(
+            np.concatenate(lists),
+            np.concatenate([each for each in scores if len(each)] or scores),
+            sum(len(search.pairs) for search in searches),
+            all(search.exhaustive for search in searches),
+            trust,
+        )
 
     def _trust(self, count: int, nodes: Ints | None, most_pairs: int) -> Trust | None:
+        """None where no test link is like those that the search looks for."""
         known, hidden, progress = self._known, self._hidden, self.model.context.progress
-        if not len(hidden.links):
+        if not len(hidden.links) or (
+            nodes is not None and not self.dataset.graph.degrees[nodes].any()
+        ):
             return None
         scorer, totals = self.model.scorer(known), np.zeros(6, np.int64)
 
         def by_degree(pairs: Pairs) -> Floats:
             return np.asarray(known.degrees[pairs].prod(axis=1), np.float64)
 
-        queries = [None] if nodes is None else list(self._trial_nodes(nodes)[:, None])
+        queries = [None] if nodes is None else self._trial_nodes(nodes).tolist()
         for query in queries:
             pairs = find_candidates(known, query, most_pairs, progress).pairs
             best, popular = (best_pairs(s, pairs, count, progress)[0] for s in (scorer, by_degree))
-            wanted = len(hidden.links) if query is None else hidden.degrees[query].sum()
+            wanted = len(hidden.links) if query is None else hidden.degrees[query]
             hits = [hidden.has_links(found).sum() for found in (best, popular, pairs)]
             totals += [*hits, len(best), len(pairs), wanted]
         found, by_degrees, reached, proposed, candidates, wanted = map(int, totals)
@@ -94,5 +107,7 @@ class Predictor:
 
     @cached_property
     def _hidden(self) -> Graph:
-        test = self.split.test.positives
-        return Graph.from_rows(self._known.num_nodes, test[~self._known.has_links(test)])
+        """The test links that a search could find: new ones, between nodes that have a link."""
+        known, test = self._known, self.split.test.positives
+        findable = ~known.has_links(test) & (unseen_ends(known, test) == 0)
+        return Graph.from_rows(known.num_nodes, test[findable])

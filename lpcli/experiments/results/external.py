@@ -67,6 +67,7 @@ def judge_scores(
             "another --name, or delete that folder."
         )
     run = Run(spec=spec, result=result, provenance={"lpcli": __version__})
+    store.save_inputs([path, *dataset.files])
     store.save_run(run, [], test, {})
     return run
 

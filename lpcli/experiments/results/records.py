@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationInfo, field_validator
@@ -14,7 +15,7 @@ from lpcli.experiments.results.added_settings import ADDED_SETTINGS
 from lpcli.experiments.scoring.metrics import Metrics
 from lpcli.experiments.tuning.budget import Budget
 
-FORMAT = 1
+FORMAT = 2
 EXTERNAL = " (external)"  # ends the name of another program's model
 
 
@@ -54,6 +55,14 @@ class Setup(BaseModel, frozen=True):
         return digest([self.model, self.revision, settings, self.dataset, protocol])
 
 
+class Search(BaseModel, frozen=True):
+    """A search for settings, which is made anew for each split."""
+
+    key: str  # of all that its course depends on, but for the data and the split
+    budget: Budget
+    start: dict[str, Any]  # the settings of its first trial
+
+
 class RunSpec(BaseModel, frozen=True):
     """A run's identity. Device, threads and versions are provenance, and are not part of it."""
 
@@ -61,15 +70,37 @@ class RunSpec(BaseModel, frozen=True):
     fingerprint: str | None  # of the data; None if they could not be loaded
     split_seed: int
     seed: int
+    search: Search | None = None  # that chose the settings for this split
+
+    @property
+    def untuned(self) -> Setup:
+        """The setup before any search."""
+        if self.search is None:
+            return self.setup
+        return self.setup.model_copy(update={"settings": self.search.start})
+
+    @property
+    def cell(self) -> str:
+        """What the runs of one table cell share, but for the version of their data."""
+        return cell_key(self.untuned, self.search)
+
+    @property
+    def stem(self) -> str:
+        return f"{slug(self.setup.model)}-{slug(self.setup.dataset)}"
 
     @property
     def name(self) -> str:
-        identity = digest([self.setup.key, self.fingerprint, self.split_seed, self.seed])
-        return f"{slug(self.setup.model)}-{slug(self.setup.dataset)}-seed{self.seed}-{identity}"
+        tuned = [self.cell] if self.search else []
+        identity = digest([self.setup.key, self.fingerprint, self.split_seed, self.seed, *tuned])
+        return f"{self.stem}-seed{self.seed}-{identity}"
 
     def __str__(self) -> str:
         split = "" if self.split_seed == self.seed else f", split {self.split_seed}"
         return f"{self.setup.model} on {self.setup.dataset}, seed {self.seed}{split}"
+
+
+def cell_key(untuned: Setup, search: Search | None) -> str:
+    return digest([untuned.key, search.key, search.budget.model_dump()]) if search else untuned.key
 
 
 class Record(BaseModel, frozen=True):
@@ -99,6 +130,7 @@ class Run(Record, frozen=True):
     provenance: dict[str, str | int]
     command: str | None = None  # that repeats it, if one can
     model_reference: str | None = None  # where a model from outside was found
+    model_entry: str | None = None  # the hash of its source, without that from other folders
     trained_as: str | None = None  # for a later evaluation, the name of the run that it scored
 
 
@@ -116,7 +148,7 @@ class Trial(Record, frozen=True):
     number: int
     proposal: dict[str, Any]  # empty for the first trial, which keeps the settings as they are
     state: Literal["complete", "pruned", "failed"]
-    scores: list[float] = []  # one for each split that it came to
+    scores: list[float] = []  # one for each validation set that it came to
     seconds: float = 0.0
     reason: str = ""  # of a failure
 
@@ -126,10 +158,11 @@ class Trial(Record, frozen=True):
 
 
 class Tuning(Record, frozen=True):
-    """What a search found within a budget."""
+    """What a search found on one split, within a budget."""
 
     search: str  # the key of what was searched, whatever the data's version and the budget
     fingerprint: str
+    split_seed: int | None = None  # None in format 1, where one search served all splits
     budget: Budget
     setup: Setup  # with the winner's settings
     winner: Trial | None  # None if every trial failed
@@ -155,3 +188,10 @@ class Scaling(Record, frozen=True):
     sizes: list[int]
     seconds: dict[str, list[float]]  # by stage, per subgraph
     provenance: dict[str, str | int]
+
+
+class InputFile(Record, frozen=True):
+    """A file of the user's that runs were made from, and that no output may replace."""
+
+    path: Path
+    size: int | None = None  # None where a run of format 1 only names the file

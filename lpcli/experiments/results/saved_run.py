@@ -1,5 +1,6 @@
 """A run opened from its folder: its data, its model, and its scores under other negatives."""
 
+import logging
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,13 +10,19 @@ import numpy as np
 from lpcli.data.catalog import SOURCES, Source
 from lpcli.data.dataset import Dataset
 from lpcli.data.prepared import UNREADABLE, open_dataset
-from lpcli.data.protocol import NegativesChoice, Protocol, ProtocolChoices, official_protocol
+from lpcli.data.protocol import (
+    NegativesChoice,
+    Protocol,
+    ProtocolChoices,
+    metric_title,
+    official_protocol,
+)
 from lpcli.data.split import Split
 from lpcli.data.splitting import split_dataset
 from lpcli.errors import InputError
 from lpcli.experiments.execution.hardware import Hardware
 from lpcli.experiments.execution.single_run import build_model, score_model
-from lpcli.experiments.results.records import Run
+from lpcli.experiments.results.records import Result, Run
 from lpcli.experiments.results.store import (
     Store,
     read_run,
@@ -28,6 +35,10 @@ from lpcli.models.declaration import Declaration
 from lpcli.models.outside import declare
 from lpcli.models.registry import find_code, find_model
 from lpcli.models.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_SMALLEST_DIFFERENCE = 5e-5  # of a metric, that the digits of a table would show
 
 
 @dataclass(frozen=True)
@@ -56,11 +67,18 @@ class SavedRun:
         if setup.is_external:
             raise InputError(f"{folder} holds another program's scores, and no model.")
         self.declaration = _declaration(self.run, folder)
-        kept = _KeptGraph(Store(folder.resolve().parent).graph_folder(str(spec.fingerprint)))
+        self.store = Store(folder.resolve().parent)
+        kept = _KeptGraph(self.store.graph_folder(str(spec.fingerprint)))
         self._source = SOURCES.get(setup.dataset) or Source(setup.dataset, kept, setup.protocol)
         self.dataset = replace(self._source, protocol=setup.protocol).load(data_dir)
         if self.dataset.fingerprint != spec.fingerprint:
             raise InputError(f"{setup.dataset} is not the data that this run was trained on.")
+
+    @property
+    def files(self) -> list[Path]:
+        """The files outside the runs folder that opening it has read."""
+        code = self.declaration.code
+        return [*self.dataset.files, *(module.path for module in (code.modules if code else ()))]
 
     def split(self) -> Split:
         return split_dataset(self.dataset, self.run.spec.setup.protocol, self.run.spec.split_seed)
@@ -89,6 +107,7 @@ class SavedRun:
                 raise InputError(
                     f"{self.folder} was tested on other pairs than its run.json gives."
                 )
+            _warn_of_differences(run, result, hardware)
             return run.model_copy(update={"result": result}), self.folder
         setup = spec.setup.model_copy(update={"protocol": protocol})
         later = Run(
@@ -106,7 +125,8 @@ class SavedRun:
         other = replace(self._source, protocol=ordinary).choose(
             ProtocolChoices(negatives=negatives)
         )
-        if negatives is None or other.protocol.negatives == trained.negatives:
+        kinds = {(each.negatives, each.matched_hard) for each in (other.protocol, trained)}
+        if negatives is None or len(kinds) == 1:
             return self.dataset, trained
         chooser = {"checkpoint_negatives": trained.negatives, "checkpoint_metric": trained.metric}
         return other.load(self._data_dir), other.protocol.model_copy(update=chooser)
@@ -121,8 +141,31 @@ class SavedRun:
             else:
                 default = Protocol(match_unseen=True)
         return default.model_dump(
-            include={"negatives", "negatives_per_link", "match_unseen", "metric"}
+            include={"negatives", "negatives_per_link", "match_unseen", "matched_hard", "metric"}
         )
+
+
+def _warn_of_differences(stored: Run, fresh: Result, hardware: Hardware) -> None:
+    changes = [
+        f"{part} {metric_title(metric)} {100 * value:.2f}, where it has {100 * before:.2f}"
+        for part, old, new in (
+            ("test", stored.result.test, fresh.test),
+            ("validation", stored.result.valid, fresh.valid),
+        )
+        for metric, value in new.items()
+        if value is not None and (before := old.get(metric)) is not None
+        if abs(value - before) >= _SMALLEST_DIFFERENCE
+    ]
+    if not changes:
+        return
+    now, then = hardware.provenance(), stored.provenance
+    causes = [f"{key} was {then[key]}" for key in now if then.get(key, now[key]) != now[key]]
+    log.warning(
+        "These figures differ from the stored run's, which reports go on showing: %s%s. %s.",
+        changes[0],
+        f", and {len(changes) - 1} more" if len(changes) > 1 else "",
+        f"When it was made, {', '.join(causes)}" if causes else "Its files may have been changed",
+    )
 
 
 def _declaration(run: Run, folder: Path) -> Declaration:
@@ -138,11 +181,13 @@ def _declaration(run: Run, folder: Path) -> Declaration:
         places.append(run.model_reference)
     for place in places:
         with suppress(InputError):
-            if (code := find_code(place)).digest == setup.revision:
-                break
-    else:
-        raise InputError(
-            f"{run.model_reference} has changed or moved since {folder} was made. Train it again, "
-            "or run this in the folder that has the model as it was."
-        )
-    return declare(code)
+            code = find_code(place)
+            # What it imports from other folders shows only once it has run.
+            if code.digest == (run.model_entry or setup.revision):
+                model = declare(code)
+                if run.model_entry is None or model.revision == setup.revision:
+                    return replace(model, revision=setup.revision)
+    raise InputError(
+        f"{run.model_reference}, or a module that it imports, has changed or moved since {folder} "
+        "was made. Train it again, or run this in the folder that has the model as it was."
+    )

@@ -3,7 +3,7 @@
 import json
 import logging
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -23,6 +23,7 @@ from lpcli.experiments.results.records import (
     FORMAT,
     DatasetRecord,
     Failure,
+    InputFile,
     Record,
     Run,
     RunSpec,
@@ -32,6 +33,7 @@ from lpcli.experiments.results.records import (
     digest,
     slug,
 )
+from lpcli.experiments.results.tunings import Tunings
 from lpcli.experiments.scoring.evaluator import Evaluation
 from lpcli.files import whole_file, whole_folder
 from lpcli.models.base import Epoch
@@ -40,11 +42,12 @@ log = logging.getLogger(__name__)
 
 RecordT = TypeVar("RecordT", bound=Record)
 
-_PARTIAL, _EVALUATIONS = "partial", "evaluations"
+_PARTIAL, _EVALUATIONS, _GRAPHS = "partial", "evaluations", "graphs"
 _HISTORY, _SCORES, _WEIGHTS = "history.json", "scores.safetensors", "weights.safetensors"
 _FOLDERS: dict[type[Record], str] = {
     Failure: "failures",
     DatasetRecord: "datasets",
+    InputFile: "inputs",
     Scaling: "timings",
     Tuning: "tuning",
 }
@@ -71,7 +74,7 @@ class Store:
         path, held = self.root / _PARTIAL / f"{name}.lock", ExitStack()
         with self.writing(), suppress(Timeout):
             held.enter_context(FileLock(path, blocking=False))
-            held.callback(path.unlink, missing_ok=True)
+            held.callback(_remove_lock, path)
             return held
         return None
 
@@ -97,8 +100,20 @@ class Store:
         found = _read_all(Run, sorted(paths, key=str))
         return list({run.spec.name: run for run in found}.values())
 
+    def runs_beside(self, specs: Collection[RunSpec]) -> list[Run]:
+        """The other runs of these runs' models on these runs' datasets."""
+        stems, names = {spec.stem for spec in specs}, {spec.name for spec in specs}
+        folders = (path.parent for path in self.root.glob("*/run.json"))
+        others = [
+            f for f in folders if f.name not in names and f.name.rpartition("-seed")[0] in stems
+        ]
+        return _read_all(Run, [folder / "run.json" for folder in others])
+
     def records(self, kind: type[RecordT]) -> list[RecordT]:
         return _read_all(kind, sorted(self.root.glob(f"{_FOLDERS[kind]}/*.json")))
+
+    def tunings(self) -> Tunings:
+        return Tunings(self.records(Tuning))
 
     def test_scores(self, run: Run) -> Evaluation:
         return read_test_scores(self.folder(run))
@@ -133,6 +148,13 @@ class Store:
         name = f"{slug(record.dataset)}-{record.fingerprint}.json"
         self._write(self.root / _FOLDERS[DatasetRecord] / name, record)
 
+    def save_inputs(self, paths: Iterable[Path]) -> None:
+        """Remember the files that runs are made from."""
+        for path in {path.resolve() for path in paths if path.is_file()}:
+            name = f"{slug(path.name)}-{digest(str(path))}.json"
+            record = InputFile(path=path, size=path.stat().st_size)
+            self._write(self.root / _FOLDERS[InputFile] / name, record)
+
     def save_scaling(self, record: Scaling) -> None:
         self._write(self.root / _FOLDERS[Scaling] / f"{record.key}.json", record)
 
@@ -152,8 +174,18 @@ class Store:
             except UNREADABLE:
                 save_dataset(dataset, folder)
 
+    def holds(self, path: Path) -> bool:
+        """Whether `path` lies in a run's folder, or in another that the store keeps."""
+        root, path = self.root.resolve(), path.resolve()
+        if root not in path.parent.parents:
+            return False
+        folder = root / path.relative_to(root).parts[0]
+        return (
+            folder.name in (*_FOLDERS.values(), _PARTIAL, _GRAPHS) or (folder / "run.json").exists()
+        )
+
     def graph_folder(self, fingerprint: str) -> Path:
-        return self.root / "graphs" / fingerprint
+        return self.root / _GRAPHS / fingerprint
 
     def claim(self) -> Path:
         """Create the folder for work in progress; this fails early if nothing can be written."""
@@ -212,6 +244,12 @@ def save_evaluation(run_folder: Path, later: Run, test: Evaluation) -> Path:
     folder = run_folder / _EVALUATIONS / later.spec.name
     _write_folder(folder, folder.parent, _scored_files(later, test))
     return folder
+
+
+def _remove_lock(path: Path) -> None:
+    """Remove a lock's file while it is held. Windows refuses; there filelock does so afterwards."""
+    with suppress(PermissionError):
+        path.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Ranking metrics, with the tie rules of scikit-learn (AUC, AP) and OGB (MRR, Hits@K)."""
 
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,23 +13,37 @@ PerLink: TypeAlias = dict[str, Floats]  # for each defined metric, the values wh
 _HITS: dict[str, int] = {name: int(name.partition("@")[2]) for name in METRICS if "@" in name}
 
 
+class SharedRanks(NamedTuple):
+    """Where each link stands among negatives that all links share."""
+
+    above: Ints  # the negatives that score above it
+    not_below: Ints  # those and the tied ones
+    recalled: Ints  # the links that score at least as high, itself included
+
+    def per_link(self, metric: str, rivals: int) -> Floats:
+        if metric == "ap":
+            return np.asarray(self.recalled / np.maximum(self.recalled + self.not_below, 1))
+        if metric in _HITS:  # a hit must beat the K-th negative, so a tie loses
+            return (self.not_below < _HITS[metric]).astype(np.float64)
+        return _by_rank(metric, self.above, self.not_below, rivals)
+
+
 def against_shared(positives: Floats, negatives: Floats) -> PerLink:
     """Each positive score ranked against all the negative ones, by sorting."""
-    negatives = np.sort(negatives)
-    above = len(negatives) - np.searchsorted(negatives, positives, side="right")
-    not_below = len(negatives) - np.searchsorted(negatives, positives, side="left")
-    recalled = len(positives) - np.searchsorted(np.sort(positives), positives, side="left")
-    return {
-        **_by_rank(above, not_below, len(negatives)),
-        "ap": recalled / (recalled + not_below),
-        # A hit must beat the K-th negative, so a tie loses.
-        **_hits(1.0 + not_below, len(negatives)),
-    }
+    negatives, rivals = np.sort(negatives), len(negatives)
+    ranks = SharedRanks(
+        rivals - np.searchsorted(negatives, positives, side="right"),
+        rivals - np.searchsorted(negatives, positives, side="left"),
+        len(positives) - np.searchsorted(np.sort(positives), positives, side="left"),
+    )
+    defined = (name for name in METRICS if not why_undefined(name, rivals, shared=True))
+    return {name: ranks.per_link(name, rivals) for name in defined}
 
 
 def against_own(above: Ints, not_below: Ints, rivals: int) -> PerLink:
     """From how many of each link's own `rivals` negatives score above it, and not below it."""
-    return _by_rank(above, not_below, rivals) | _hits(1 + (above + not_below) / 2, rivals)
+    defined = (name for name in METRICS if not why_undefined(name, rivals, shared=False))
+    return {name: _by_rank(name, above, not_below, rivals) for name in defined}
 
 
 def mean_metrics(per_link: PerLink) -> Metrics:
@@ -51,10 +65,8 @@ def nearly_constant(scores: Floats) -> bool:
     return bool(high - low <= rounding * max(1, abs(low), abs(high)))
 
 
-def _by_rank(above: Ints, not_below: Ints, rivals: int) -> PerLink:
+def _by_rank(metric: str, above: Ints, not_below: Ints, rivals: int) -> Floats:
     ahead = (above + not_below) / 2  # a tie counts half
-    return {"auc": 1 - ahead / rivals, "mrr": 1 / (1 + ahead)}
-
-
-def _hits(ranks: Floats, rivals: int) -> PerLink:
-    return {name: (ranks <= k).astype(np.float64) for name, k in _HITS.items() if k <= rivals}
+    if metric in _HITS:
+        return (1 + ahead <= _HITS[metric]).astype(np.float64)
+    return 1 - ahead / rivals if metric == "auc" else 1 / (1 + ahead)

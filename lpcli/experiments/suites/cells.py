@@ -1,14 +1,12 @@
 """A checked suite: what is to be run in each of its cells."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
 from lpcli.data.catalog import Source
-from lpcli.experiments.results.records import Setup, Tuning
+from lpcli.experiments.results.records import Search, Setup, cell_key
 from lpcli.experiments.suites.suite import Column, Row, Suite
-from lpcli.experiments.tuning.budget import Budget
 from lpcli.models.declaration import Declaration
 from lpcli.models.space import Space
 
@@ -27,16 +25,6 @@ class GridColumn:
 
 
 @dataclass(frozen=True)
-class Search:
-    """What tuning may change about a cell."""
-
-    key: str  # of all that its course depends on, but for the data
-    space: Space  # the model's, without the settings that were given
-    seeds: list[tuple[int, int]]
-    budget: Budget
-
-
-@dataclass(frozen=True)
 class GridCell:
     row: Row
     column: GridColumn
@@ -44,8 +32,12 @@ class GridCell:
     setup: Setup
     seeds: list[tuple[int, int]]  # the column's, unless it is skipped or sharded
     as_declared: bool  # False where --set changed the suite's own settings
-    search: Search | None = None  # while that lies ahead, the settings are not the final ones
-    tuning: Tuning | None = None  # what it found
+    search: Search | None = None  # that chooses each split's settings, starting from `setup`
+    space: Space = field(default_factory=dict)  # of that search: what was not given
+
+    @property
+    def key(self) -> str:
+        return cell_key(self.setup, self.search)
 
 
 @dataclass(frozen=True)
@@ -54,6 +46,7 @@ class Grid:
     suite: Suite
     columns: list[GridColumn]
     cells: list[GridCell]
+    files: list[Path] = field(default_factory=list)  # the user's suites, models and data
 
 
 def shard(grids: list[Grid], number: int, total: int) -> list[Grid]:
@@ -67,20 +60,3 @@ def shard(grids: list[Grid], number: int, total: int) -> list[Grid]:
         return grid.suite if number == 1 else grid.suite.model_copy(update={"scaling": None})
 
     return [replace(grid, suite=suite(grid), cells=[*map(part, grid.cells)]) for grid in grids]
-
-
-def with_winners(
-    grids: list[Grid], tunings: Iterable[Tuning], fingerprints: Mapping[Source, str] | None = None
-) -> list[Grid]:
-    """Cells take the settings that their search found: on these data, or else on the newest."""
-    found = {
-        (t.search, t.budget, None if fingerprints is None else t.fingerprint): t for t in tunings
-    }
-
-    def tuned(cell: GridCell) -> GridCell:
-        version = None if fingerprints is None else fingerprints.get(cell.column.source)
-        if cell.search and (tuning := found.get((cell.search.key, cell.search.budget, version))):
-            return replace(cell, setup=tuning.setup, search=None, tuning=tuning)
-        return cell
-
-    return [replace(grid, cells=[*map(tuned, grid.cells)]) for grid in grids]

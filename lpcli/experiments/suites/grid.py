@@ -10,8 +10,8 @@ from lpcli.data.catalog import SOURCES, Source, find_source
 from lpcli.data.own.reading import Reading
 from lpcli.data.protocol import Protocol
 from lpcli.errors import InputError, unknown
-from lpcli.experiments.results.records import Setup, digest
-from lpcli.experiments.suites.cells import Grid, GridCell, GridColumn, Search
+from lpcli.experiments.results.records import Search, Setup, digest
+from lpcli.experiments.suites.cells import Grid, GridCell, GridColumn
 from lpcli.experiments.suites.suite import MAX_SEEDS, Column, Row, Suite
 from lpcli.experiments.suites.suite_files import SuiteFile
 from lpcli.models.declaration import Declaration, Overrides
@@ -50,8 +50,11 @@ class Choices:
 
 def make_grids(files: list[SuiteFile], choices: Choices) -> list[Grid]:
     """Check every suite whole, then keep the part that was chosen."""
+    suite_paths = [file.path for file in files if not file.in_memory]
+    files = [file for file in files if file.suite.columns or file.suite.rows]  # others only include
     added = _added_columns(files, choices)
     grids = [_make_grid(file, added, choices) for file in files]
+    grids = [replace(grid, files=[*suite_paths, *_named_files(grid)]) for grid in grids]
     cells = [cell for grid in grids for cell in grid.cells]
     _require_known("--model", choices.models, (name for cell in cells for name in _names(cell)))
     grids = [grid for grid in (_narrow(grid, added, choices) for grid in grids) if grid.columns]
@@ -66,6 +69,15 @@ def make_grids(files: list[SuiteFile], choices: Choices) -> list[Grid]:
 def column_source(column: Column, base: Path = Path()) -> Source:
     reading = Reading(**column.reading_options)
     return find_source(column.dataset, base, reading).choose(column)
+
+
+def _named_files(grid: Grid) -> Iterator[Path]:
+    for column in grid.columns:
+        own = [column.declared.dataset] * (column.source.name not in SOURCES)
+        for name in filter(None, [*own, column.declared.features, column.declared.labels]):
+            yield column.base / Path(name).expanduser()
+    for code in {cell.model.code for cell in grid.cells}:
+        yield from (module.path for module in (code.modules if code else ()))
 
 
 def _added_columns(files: list[SuiteFile], choices: Choices) -> list[Column]:
@@ -88,7 +100,7 @@ def _make_grid(file: SuiteFile, added: list[Column], choices: Choices) -> Grid:
     suite, where = file.suite, file.path.name
 
     def key(part: str) -> str:
-        return f"{where}: {part}" if file.path.suffix else ""  # one made in memory has no keys
+        return f"{where}: {part}" if not file.in_memory else ""
 
     columns, models = _make_columns(file, added, choices, key), []
     for number, row in enumerate(suite.rows):
@@ -108,7 +120,7 @@ def _make_grid(file: SuiteFile, added: list[Column], choices: Choices) -> Grid:
             shared = _reaching(model, suite.settings | column.declared.settings)
             own = shared | row.settings | row.per_dataset.get(column.declared.dataset, {})
             with _blame(key(f"rows[{number}] on {column.title}")):
-                model.resolve(column.source.name if row.presets else "", own)
+                model.resolve(column.source.name if suite.gives_presets(row) else "", own)
             cells.append(_make_cell(suite, row, model, column, own, choices))
     if suite.kind != "statistics":
         for name, model in {m.name: m for m in map(find_model, choices.added_models)}.items():
@@ -158,7 +170,7 @@ def _make_cell(
 ) -> GridCell:
     dataset, protocol = column.source.name, column.source.protocol
     given = own | _reaching(model, choices.overrides)
-    preset = dataset if row.presets else ""
+    preset = dataset if suite.gives_presets(row) else ""
     settings = model.resolve(preset, given)
     setup = Setup(
         model=model.name,
@@ -172,10 +184,8 @@ def _make_cell(
     space = {key: values for key, values in model.space.items() if key not in given}
     if not (space and (budget := suite.tuning)):
         return cell
-    # No count of seeds reaches these, so the winner is always tested on fresh ones.
-    tuning_seeds = choices.paired(range(MAX_SEEDS, MAX_SEEDS + budget.splits), protocol)
-    key = digest([setup.key, repr(space), tuning_seeds, budget.batch])
-    return replace(cell, search=Search(key, space, tuning_seeds, budget))
+    key = digest([setup.key, repr(space), budget.splits, budget.batch])
+    return replace(cell, search=Search(key=key, budget=budget, start=setup.settings), space=space)
 
 
 def _seeds(

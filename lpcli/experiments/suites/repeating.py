@@ -21,9 +21,14 @@ def repeat_commands(cell: GridCell, specs: list[RunSpec]) -> list[str | None]:
     if isinstance(cell.column.source.origin, InMemory):
         return [None] * len(specs)
     start = shlex.join(["lpcli", "train", cell.model.reference, *_data_words(cell.column)])
-    settings = [f"{key}={_exact_value(value)}" for key, value in cell.setup.settings.items()]
-    end = "".join(f" --set {shlex.quote(setting)}" for setting in settings)
-    return [f"{start} --seed {spec.seed} --split-seed {spec.split_seed}{end}" for spec in specs]
+    return [f"{start} {shlex.join(_run_words(spec))}" for spec in specs]
+
+
+def _run_words(spec: RunSpec) -> list[str]:
+    words = ["--seed", str(spec.seed), "--split-seed", str(spec.split_seed)]
+    for key, value in spec.setup.settings.items():
+        words += ["--set", f"{key}={_exact_value(value)}"]
+    return words
 
 
 def _exact_value(value: object) -> str:

@@ -57,7 +57,7 @@ class Row(Schema):
     model: Label
     label: Label | None = None
     settings: dict[str, Any] = Field(default_factory=dict)
-    presets: bool = True  # whether the model's preset for each dataset applies
+    presets: bool | None = None  # whether the model's preset for each dataset applies
     # The remaining keys go by dataset.
     per_dataset: dict[str, dict[str, Any]] = Field(default_factory=dict)
     skip: list[str] = Field(default_factory=list)
@@ -120,6 +120,10 @@ class Suite(Schema):
     lead: Lead | None = None
     speedups: list[Speedup] = Field(default_factory=list)
     scaling: ScalingStudy | None = None
+
+    def gives_presets(self, row: Row) -> bool:
+        """Under a budget a row has presets only if it asks: they are tuning done beforehand."""
+        return self.tuning is None if row.presets is None else row.presets
 
     @model_validator(mode="after")
     def _check_parts(self) -> Self:

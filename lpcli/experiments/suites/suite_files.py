@@ -28,6 +28,10 @@ class SuiteFile:
     def name(self) -> str:
         return self.path.stem
 
+    @property
+    def in_memory(self) -> bool:
+        return not self.path.is_file()
+
 
 def bundled_suites() -> dict[str, Path]:
     return {path.stem: path for path in sorted(_BUNDLED.glob("*.yaml"))}
@@ -47,7 +51,7 @@ def read_suite(name_or_path: str, base: Path = Path()) -> SuiteFile:
 
 
 def read_with_includes(name_or_path: str) -> list[SuiteFile]:
-    """The suite and all that it includes, each once, leaving out those that only include."""
+    """The suite and all that it includes, each once."""
     files = [read_suite(name_or_path)]
     for file in files:  # grows on the way
         for name in file.suite.include:
@@ -57,4 +61,4 @@ def read_with_includes(name_or_path: str) -> list[SuiteFile]:
                 raise InputError(f"{file.path.name}: include: {error}") from error
             if not any(included.path.samefile(known.path) for known in files):
                 files.append(included)
-    return [file for file in files if file.suite.columns or file.suite.rows]
+    return files

@@ -1,4 +1,4 @@
-"""How much searching a model gets on a dataset."""
+"""How much searching a model gets on each split."""
 
 from typing import Annotated, Self
 
@@ -11,11 +11,11 @@ MAX_TRIALS = 1000
 
 
 class Budget(Schema):
-    """With both limits, the search ends at the first that it reaches."""
+    """The limits of one split's search. With both, it ends at the first that it reaches."""
 
     trials: Annotated[int, Field(ge=1, le=MAX_TRIALS)] | None = None
     minutes: Annotated[float, Field(gt=0)] | None = None  # the trials' own times, added up
-    splits: int = Field(3, ge=1, le=100)  # on which a trial is judged
+    splits: int = Field(1, ge=1, le=100)  # validation sets on which a trial is judged
     batch: int = Field(4, ge=1, le=MAX_TRIALS)  # trials proposed together, which can run at once
 
     @model_validator(mode="after")
@@ -28,6 +28,12 @@ class Budget(Schema):
         """Whether another trial may start after these."""
         in_time = self.minutes is None or seconds < 60 * self.minutes
         return in_time and trials < (self.trials or MAX_TRIALS)
+
+    def cost(self, searches: int) -> str:
+        """Say how much work so many searches are at most."""
+        limits = [plural(searches * self.trials * self.splits, "training")] if self.trials else []
+        limits += [f"about {searches * self.minutes:g} min of trials"] if self.minutes else []
+        return f"at most {' or '.join(limits)}"
 
     def __str__(self) -> str:
         limits = [plural(self.trials, "trial")] if self.trials else []

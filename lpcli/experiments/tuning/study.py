@@ -1,4 +1,4 @@
-"""The search for one cell's settings.
+"""The search for one cell's settings on one split.
 
 A trial depends only on the batches before its own. So a study takes the same course on any number
 of workers and after any interruption, and a larger budget continues a smaller one.
@@ -17,17 +17,21 @@ from lpcli.experiments.execution.executor import Job, Outcome
 from lpcli.experiments.results.records import Failure, RunSpec, Setup, Trial, Tuning, digest, slug
 from lpcli.experiments.results.store import Store
 from lpcli.experiments.suites.cells import GridCell
+from lpcli.experiments.suites.suite import MAX_SEEDS
 from lpcli.experiments.tuning.proposals import propose
 from lpcli.experiments.tuning.trial import TrialJob
+
+_SEED = MAX_SEEDS  # of the trials. No count of seeds reaches it, so a winner is tested on others
 
 
 class Study:
     """An agenda for the runner. When it is done, its `Tuning` is in the store."""
 
-    def __init__(self, cell: GridCell, dataset: Dataset, store: Store) -> None:
+    def __init__(self, cell: GridCell, split_seed: int, dataset: Dataset, store: Store) -> None:
         assert cell.search is not None
         self._cell, self._search, self._dataset, self._store = cell, cell.search, dataset, store
-        key = digest([cell.search.key, dataset.fingerprint])
+        self._split_seed = split_seed
+        key = digest([cell.search.key, dataset.fingerprint, split_seed])
         self.name = f"{slug(cell.setup.model)}-{slug(cell.setup.dataset)}-{key}"
         self.done = False
         self._trials: dict[int, Trial] = {}
@@ -79,27 +83,26 @@ class Study:
         """None where the proposed settings contradict each other."""
         cell, search = self._cell, self._search
         earlier = [self._trials[each] for each in range(self._batch_start(number))]
-        proposal = propose(search.space, cell.setup.settings, earlier, number) if number else {}
+        proposal = propose(cell.space, cell.setup.settings, earlier, number) if number else {}
         try:
             setup = self._setup(proposal)
         except InputError as error:
             self._keep(_failed(number, proposal, str(error), 0.0))
             return None
-        split_seed, seed = search.seeds[0]
-        fingerprint = self._dataset.fingerprint
+        fingerprint, draws = self._dataset.fingerprint, search.budget.splits
         return TrialJob(
-            RunSpec(setup=setup, fingerprint=fingerprint, split_seed=split_seed, seed=seed),
+            RunSpec(setup=setup, fingerprint=fingerprint, split_seed=self._split_seed, seed=_SEED),
             cell.model.code,
             study=self.name,
             number=number,
             proposal=proposal,
-            seeds=search.seeds,
-            floors=_medians(earlier, len(search.seeds) - 1),
+            draws=draws,
+            floors=_medians(earlier, draws - 1),
         )
 
     def _setup(self, proposal: dict[str, object]) -> Setup:
         setup = self._cell.setup
-        settings = self._cell.model.resolve(setup.dataset, setup.settings | proposal)
+        settings = self._cell.model.resolve("", setup.settings | proposal)
         return setup.model_copy(update={"settings": settings.model_dump()})
 
     def _keep(self, trial: Trial) -> None:
@@ -114,6 +117,7 @@ class Study:
         return Tuning(
             search=self._search.key,
             fingerprint=self._dataset.fingerprint,
+            split_seed=self._split_seed,
             budget=self._search.budget,
             setup=self._setup(winner.proposal if winner else {}),
             winner=winner,
@@ -130,7 +134,7 @@ def _failed(number: int, proposal: dict[str, object], reason: str, seconds: floa
 
 
 def _medians(earlier: list[Trial], steps: int) -> list[float]:
-    """After each split, the median of the complete trials' means so far."""
+    """After each validation set, the median of the complete trials' means so far."""
     complete = [trial.scores for trial in earlier if trial.state == "complete"]
     return [
         statistics.median(statistics.fmean(scores[: step + 1]) for scores in complete)

@@ -1,4 +1,4 @@
-"""The job of a trial. It is never handed a test pair's score, nor does it compute one."""
+"""The job of a trial. Its model meets no test link of the split that it is tuned for."""
 
 import statistics
 import time
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lpcli.data.dataset import Dataset
-from lpcli.data.splitting import split_dataset
+from lpcli.data.splitting import validation_split
 from lpcli.experiments.execution.executor import Job
 from lpcli.experiments.execution.hardware import Hardware
 from lpcli.experiments.execution.memory import watch_memory
@@ -21,15 +21,16 @@ class TrialJob(Job):
     study: str
     number: int
     proposal: dict[str, Any]
-    seeds: list[tuple[int, int]]  # split seed, model seed
-    floors: list[float]  # it is pruned if its mean over the first splits falls under theirs
+    draws: int  # validation sets, each with a training of its own
+    floors: list[float]  # it is pruned if its mean over the first draws falls under theirs
 
     @property
     def name(self) -> str:
         return f"{self.study}-{self.number}"
 
     def __str__(self) -> str:
-        return f"{self.spec.setup.model} on {self.spec.setup.dataset}, trial {self.number + 1}"
+        setup, split = self.spec.setup, self.spec.split_seed
+        return f"{setup.model} on {setup.dataset}, split {split}, trial {self.number + 1}"
 
     def work(self, dataset: Dataset, store: Store, hardware: Hardware, progress: Progress) -> Trial:
         model, protocol = self.model, self.spec.setup.protocol
@@ -37,22 +38,22 @@ class TrialJob(Job):
         scores: list[float] = []
 
         def report(share: float, activity: str) -> None:
-            progress((len(scores) + share) / len(self.seeds), activity)
+            progress((len(scores) + share) / self.draws, activity)
 
         with watch_memory(hardware.device):
-            for step, (split_seed, seed) in enumerate(self.seeds):
-                split = split_dataset(dataset, protocol, split_seed)
-                context = Context(seed, hardware.device, hardware.threads, report)
-                fitted = build_model(model, self.spec, split.train, context)
-                validate = validator(split.valid.sample(fitted.valid_share), protocol.metric)
+            for draw in range(self.draws):
+                train, valid = validation_split(dataset, protocol, self.spec.split_seed, draw)
+                context = Context(self.spec.seed + draw, hardware.device, hardware.threads, report)
+                fitted = build_model(model, self.spec, train, context)
+                validate = validator(valid.sample(fitted.valid_share), protocol.metric)
                 fitted.fit(validate)
-                scores.append(validate(fitted.scorer(split.train)))
-                if step < len(self.floors) and statistics.fmean(scores) < self.floors[step]:
+                scores.append(validate(fitted.scorer(train)))
+                if draw < len(self.floors) and statistics.fmean(scores) < self.floors[draw]:
                     break
         return Trial(
             number=self.number,
             proposal=self.proposal,
-            state="complete" if len(scores) == len(self.seeds) else "pruned",
+            state="complete" if len(scores) == self.draws else "pruned",
             scores=scores,
             seconds=time.perf_counter() - started,
         )

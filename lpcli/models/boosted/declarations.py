@@ -44,5 +44,6 @@ BOOSTED_MODELS = [
             "anchored_share": Range(0.0, 0.6),
         },
         search_pairs=1_000_000,
+        library="lightgbm",
     )
 ]

@@ -19,7 +19,9 @@ class PageRankSettings(Settings):
 
 def _heuristic(name: str, summary: str, citation: str, implementation: str) -> Declaration:
     location = f"lpcli.models.heuristics.neighbourhood:{implementation}"
-    return Declaration(name, "heuristic", summary, citation, location)
+    return Declaration(
+        name, "heuristic", summary, citation, location, library=None, stochastic=False
+    )
 
 
 HEURISTICS = [
@@ -37,6 +39,8 @@ HEURISTICS = [
         KatzSettings,
         search_pairs=SLOW_SEARCH_PAIRS,
         space={"beta": Range(1e-4, 0.2, log=True)},
+        library=None,
+        stochastic=False,
     ),
     Declaration(
         "ppr",
@@ -47,5 +51,7 @@ HEURISTICS = [
         PageRankSettings,
         search_pairs=SLOW_SEARCH_PAIRS,
         space={"teleport": Range(0.02, 0.8, log=True)},
+        library=None,
+        stochastic=False,
     ),
 ]

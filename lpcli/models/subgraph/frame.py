@@ -29,8 +29,13 @@ _LINKS_PER_BLOCK = 2**17  # an epoch's pairs are made a block at a time
 _PARTS_AHEAD = 2  # of an oversized batch; the rest waits until the network asks for it
 _SCORING_PAIRS = 128  # small enough for a CPU's caches
 _GPU_SCALE = 16  # a GPU is bound by its launches instead, and gets larger batches
+_GPU_FEEDERS = 4  # most extraction threads; each keeps a few batches waiting in the GPU's memory
 _SIZE_SAMPLE = 1000
 _SIZE_QUANTILE = 0.6
+
+
+def _gpu_feeders(threads: int) -> int:
+    return min(threads - 1, _GPU_FEEDERS)
 
 
 class SubgraphModel(NeuralModel[SettingsT, Inputs]):
@@ -48,7 +53,7 @@ class SubgraphModel(NeuralModel[SettingsT, Inputs]):
             links = links[self.random.permutation(len(links))[:count]]
         # On a CPU the network is nine tenths of the work, and gets most of the threads.
         threads, use = self.context.threads, partial(self.network_inputs, graph=self.train)
-        workers = threads // 4 if self.device.type == "cpu" else threads - 1
+        workers = threads // 4 if self.device.type == "cpu" else _gpu_feeders(threads)
         num_blocks = math.ceil(count / _LINKS_PER_BLOCK)
         for block in (links[first::num_blocks] for first in range(num_blocks)):
             pairs = np.concatenate([block, self.non_links.draw(len(block), self.random)])
@@ -81,7 +86,8 @@ class SubgraphModel(NeuralModel[SettingsT, Inputs]):
 
         def on_gpu(pairs: Pairs) -> Floats:
             batches = chunks(pairs, _GPU_SCALE * _SCORING_PAIRS)
-            stream = self._stream(inputs_of, extractor, batches, _GPU_SCALE * nodes, threads - 1)
+            workers = _gpu_feeders(threads)
+            stream = self._stream(inputs_of, extractor, batches, _GPU_SCALE * nodes, workers)
             return torch.cat([forward(inputs) for inputs, _ in stream]).cpu().numpy()
 
         return on_cpu if self.device.type == "cpu" else on_gpu

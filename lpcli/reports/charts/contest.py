@@ -84,6 +84,6 @@ def _describes(figure: Figure, entry: Entry) -> bool:
     return (figure.dataset, figure.fingerprint, figure.settings, figure.protocol) == (
         arena.dataset,
         arena.fingerprint,
-        entry.setup.settings,
+        entry.settings,
         arena.protocol.model_dump(),
     )

@@ -1,0 +1,73 @@
+"""Starting worker processes: forked from a server on Linux, and spawned elsewhere.
+
+Each library has a server of its own, because LightGBM and torch must not share a process: each
+brings an OpenMP runtime. On macOS a fork is unsafe once system libraries are loaded.
+"""
+
+import atexit
+import multiprocessing
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from functools import cache
+from multiprocessing.process import BaseProcess
+from types import ModuleType
+from typing import Any
+
+import psutil
+
+from lpcli.models.declaration import Library
+
+_FORKS = sys.platform == "linux"
+_PRELOADED: dict[Library, list[str]] = {
+    None: [],
+    "lightgbm": ["lpcli.models.boosted.stack"],
+    "torch": [
+        "torch._dynamo",  # which every optimiser imports on first use
+        "torch._inductor.config",
+        "lpcli.models.node.frame",
+        "lpcli.models.subgraph.frame",
+    ],
+}
+
+
+def warm_up(library: Library) -> None:
+    """Start importing `library` for the workers, beside whatever the caller does next."""
+    if _FORKS:
+        _fork_server(library)
+
+
+def start_process(library: Library, target: Callable[..., None], *arguments: object) -> BaseProcess:
+    """Run `target` in a new process, which has imported no other model library."""
+    context: Any = multiprocessing.get_context("forkserver" if _FORKS else "spawn")
+    process: BaseProcess = context.Process(target=target, args=arguments)
+    with ExitStack() as undo:
+        # multiprocessing would run the user's script again in the worker, which needs none of it.
+        undo.callback(sys.modules.__setitem__, "__main__", sys.modules["__main__"])
+        sys.modules["__main__"] = ModuleType("__main__")
+        if _FORKS:  # it knows one server only, and asks for it through this function
+            from multiprocessing import forkserver
+
+            usual = forkserver.connect_to_new_process
+            undo.callback(setattr, forkserver, "connect_to_new_process", usual)
+            forkserver.connect_to_new_process = _fork_server(library).connect_to_new_process
+        process.start()
+    return process
+
+
+def kill(process: psutil.Process) -> None:
+    with suppress(psutil.NoSuchProcess):
+        process.kill()
+
+
+@cache
+def _fork_server(library: Library) -> Any:
+    from multiprocessing import forkserver, resource_tracker
+
+    resource_tracker.ensure_running()
+    earlier, server = psutil.Process().children(), forkserver.ForkServer()
+    server.set_forkserver_preload(["lpcli.experiments.execution.preload", *_PRELOADED[library]])
+    server.ensure_running()
+    for process in set(psutil.Process().children()) - set(earlier):
+        atexit.register(kill, process)  # or its imports could outlast a short command
+    return server

@@ -1,0 +1,60 @@
+"""How much a metric owes to the draw of the test pairs, by a bootstrap over links and negatives."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from lpcli.arrays import Array, Floats
+from lpcli.experiments.scoring.evaluator import Evaluation
+from lpcli.experiments.scoring.metrics import SharedRanks
+
+_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
+MOST_RESAMPLES, FEWEST_RESAMPLES = 400, 30
+_COUNTS = 2**23  # of resamples times pairs, within those bounds
+
+
+@dataclass(frozen=True, eq=False)
+class Resamples:
+    """How often each test pair is drawn. All runs on a split share them, which pairs the runs."""
+
+    links: Array  # [resamples, links]
+    negatives: Array  # [resamples, negatives]; a link's own negatives go with the link instead
+
+    @classmethod
+    def of(cls, test: Evaluation) -> "Resamples":
+        random = np.random.RandomState(0)
+        count = int(np.clip(_COUNTS // len(test.scores), FEWEST_RESAMPLES, MOST_RESAMPLES))
+
+        def draw(size: int) -> Array:
+            counts = np.empty((count, size), np.uint8)
+            for row in counts:
+                row[:] = np.bincount(random.randint(size, size=size), minlength=size)
+            return counts
+
+        return cls(draw(int(test.is_link.sum())), draw(int((~test.is_link).sum())))
+
+    def metric(self, test: Evaluation, name: str) -> Floats:
+        """[resamples] the metric of each resampled test set."""
+        size = self.links.shape[1]
+        if test.own_counts is not None:
+            values = test.per_link[name]
+            return np.array([counts @ values / size for counts in self.links])
+        positives, negatives = test.scores[test.is_link], test.scores[~test.is_link]
+        by_link, by_negative = np.argsort(-positives), np.argsort(-negatives)
+        # In descending order of score, so that a running sum counts the pairs that are ahead.
+        positives, negatives = -positives[by_link], -negatives[by_negative]
+        above, not_below = (np.searchsorted(negatives, positives, side) for side in _SIDES)
+        recalled = np.searchsorted(positives, positives, "right") - 1
+        found = []
+        for link_counts, negative_counts in zip(self.links, self.negatives, strict=True):
+            weights = link_counts[by_link].astype(np.int64)
+            ahead = np.append(0, np.cumsum(negative_counts[by_negative], dtype=np.int64))
+            ranked = SharedRanks(ahead[above], ahead[not_below], np.cumsum(weights)[recalled])
+            found.append(weights @ ranked.per_link(name, len(negatives)) / size)
+        return np.array(found)
+
+
+def sampling_error(test: Evaluation, metric: str) -> float:
+    """The standard error of one run's metric that is due to the draw of its test pairs."""
+    return float(Resamples.of(test).metric(test, metric).std(ddof=1))
