@@ -12,6 +12,7 @@ settings:
   max_targets: null
   valid_share: 1
   features: true
+  feature_norm: none
   fanout: null
   masking: true
   batch_size: null
@@ -62,7 +63,8 @@ rows:
                 roman-empire: 51.13, minesweeper: 91.42, questions: 65.53}
   - model: disenlink
     label: DisenLink
-    settings: {lr: 0.001, hidden: 32, factors: 5, factor_hidden: 32, beta: 0.6, feature_dropout: 0}
+    settings: {lr: 0.001, hidden: 32, factors: 5, factor_hidden: 32, beta: 0.6, feature_dropout: 0,
+               link_totals: sender}
     published: {texas: 76.37, wisconsin: 55.23, cornell: 91.78, amazon-ratings: OOM,
                 roman-empire: OOM, minesweeper: OOM, questions: OOM}
   - model: graff-lp

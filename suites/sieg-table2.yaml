@@ -11,7 +11,7 @@ settings: {epochs: 1, patience: 4, lr: 0.001, weight_decay: 0, features: true, b
            neighbour_features: false, transformer: bst, blocks: 3, transformer_hidden: 128,
            heads: 8, transformer_dropout: 0.1, pair_features: [spd, spn, cn, jaccard, aa],
            spd_scope: subgraph, target_share: 1, valid_share: 1, batch_nodes: 65536,
-           max_targets: null}
+           max_targets: null, feature_norm: none}
 
 columns:
   - {dataset: cora, label: Cora, split: 85/5/10}

@@ -31,7 +31,7 @@ rows:
                valid_share: 1, features: true, hidden: 32, batch_size: null, negative_ratio: 1,
                masking: false, decoder_layers: 1, decoder_hidden: 32, decoder_dropout: 0,
                decoder: dot, layers: 3, dropout: 0.5, batch_norm: false, fanout: null,
-               encoder: none, residual: false}
+               encoder: none, residual: false, feature_norm: none}
     published: {pubmed: 92.72 ± 0.64, cora: 89.14 ± 1.20, citeseer: 87.89 ± 1.48}
   - model: sage
     label: GraphSAGE
@@ -39,7 +39,8 @@ rows:
                valid_share: 1, features: true, hidden: 32, batch_size: null, negative_ratio: 1,
                masking: false, decoder_layers: 1, decoder_hidden: 32, decoder_dropout: 0,
                decoder: dot, layers: 3, dropout: 0.5, batch_norm: false, fanout: null,
-               encoder: none, residual: false, aggregation: mean, normalise: false}
+               encoder: none, residual: false, aggregation: mean, normalise: false,
+               feature_norm: none}
     published: {pubmed: 81.60 ± 1.22, cora: 85.96 ± 2.04, citeseer: 84.05 ± 1.72}
   - model: gin
     label: GIN
@@ -47,7 +48,7 @@ rows:
                valid_share: 1, features: true, hidden: 32, batch_size: null, negative_ratio: 1,
                masking: false, decoder_layers: 1, decoder_hidden: 32, decoder_dropout: 0,
                decoder: dot, layers: 3, dropout: 0.5, batch_norm: false, fanout: null,
-               encoder: none, residual: false}
+               encoder: none, residual: false, feature_norm: none}
     published: {pubmed: 82.49 ± 2.89, cora: 68.74 ± 2.74, citeseer: 69.63 ± 2.77}
   - model: gat
     label: GAT
@@ -55,19 +56,20 @@ rows:
                valid_share: 1, features: true, hidden: 128, batch_size: null, negative_ratio: 1,
                masking: false, decoder_layers: 1, decoder_hidden: 32, decoder_dropout: 0,
                decoder: dot, layers: 2, dropout: 0.5, batch_norm: false, fanout: null,
-               encoder: none, residual: false}
+               encoder: none, residual: false, feature_norm: none}
     published: {pubmed: 91.79 ± 0.02, cora: 90.27 ± 0.23, citeseer: 90.84 ± 0.35}
   - model: kernelgcn
     label: KernelGCN
     settings: {epochs: 200, patience: 100, lr: 0.002, weight_decay: 0, target_share: 1,
                valid_share: 1, features: true, hidden: 128, batch_size: null, negative_ratio: 2,
-               masking: false, feature_dropout: 0, latent: 64, dropout: 0}
+               masking: false, feature_dropout: 0, latent: 64, dropout: 0, reconstruct_loops: true}
     published: {pubmed: 94.5 ± 0.03, cora: 93.1 ± 0.06, citeseer: 90.9 ± 0.08}
   - model: seal
     label: SEAL
     settings: {epochs: 12, patience: 4, lr: 0.001, weight_decay: 0, target_share: 1, valid_share: 1,
                features: true, batch_size: 128, batch_nodes: 65536, hops: 2, max_nodes_per_hop: 100,
-               hidden: 32, dropout: 0.5, layers: 3, sortpool_k: null, feature_dropout: 0.5}
+               hidden: 32, dropout: 0.5, layers: 3, sortpool_k: null, feature_dropout: 0.5,
+               feature_norm: none}
     per_dataset:
       pubmed: {epochs: 4}
     published: {pubmed: 97.57 ± 0.05, cora: 90.82 ± 1.97, citeseer: 88.49 ± 1.22}
@@ -82,7 +84,7 @@ rows:
                valid_share: 1, features: true, hidden: 32, batch_size: null, negative_ratio: 1,
                masking: true, decoder_layers: 2, decoder_hidden: 32, decoder_dropout: 0, layers: 3,
                dropout: 0.5, selector_hidden: 256, temperature: 0.07, search_share: 0.1,
-               finetune_lr: 0.0001}
+               finetune_lr: 0.0001, max_gradient_norm: 1}
     published: {pubmed: 97.60 ± 0.10, cora: 92.31 ± 0.31, citeseer: 90.29 ± 0.36}
     not_comparable:
       pubmed: &ps2-protocol >-
@@ -93,7 +95,7 @@ rows:
     label: VGAE
     settings: {epochs: 200, patience: 100, lr: 0.01, weight_decay: 0, target_share: 1,
                valid_share: 1, features: true, hidden: 32, batch_size: null, negative_ratio: 2,
-               masking: false, feature_dropout: 0, latent: 16}
+               masking: false, feature_dropout: 0, latent: 16, reconstruct_loops: true}
     per_dataset:
       pubmed: {epochs: 500, patience: 500}
       citeseer: {lr: 0.003}
@@ -102,7 +104,8 @@ rows:
     label: sGraphite
     settings: {epochs: 500, patience: 100, lr: 0.01, weight_decay: 0, target_share: 1,
                valid_share: 1, features: true, hidden: 32, batch_size: null, negative_ratio: 2,
-               masking: false, feature_dropout: 0, latent: 16, link_dropout: 0.5, max_degree: 100}
+               masking: false, feature_dropout: 0, latent: 16, link_dropout: 0.5, max_degree: 100,
+               reconstruct_loops: true}
     published: {pubmed: 94.8 ± 0.03, cora: 93.7 ± 0.13, citeseer: 94.1 ± 0.10}
     not_comparable:
       pubmed: &sgraphite-protocol >-
@@ -113,7 +116,7 @@ rows:
     label: S-VGAE
     settings: {epochs: 200, patience: 100, lr: 0.01, weight_decay: 0, target_share: 1,
                valid_share: 1, features: true, hidden: 32, batch_size: null, negative_ratio: 2,
-               masking: false, feature_dropout: 0, latent: 32}
+               masking: false, feature_dropout: 0, latent: 32, reconstruct_loops: true}
     per_dataset:
       pubmed: {epochs: 500, lr: 0.02}
     published: {pubmed: 96.0 ± 0.1, cora: 94.1 ± 0.1, citeseer: 94.7 ± 0.2}
@@ -122,13 +125,13 @@ rows:
     settings: {epochs: 200, patience: 100, lr: 0.0005, weight_decay: 0, target_share: 1,
                valid_share: 1, features: true, hidden: 32, batch_size: null, negative_ratio: 2,
                masking: false, feature_dropout: 0, latent: 32, adversarial_lr: 0.001,
-               autoencoder_steps: 5, noise: 0.1}
+               autoencoder_steps: 5, noise: 0.1, reconstruct_loops: true}
     published: {pubmed: 96.8 ± 0.001, cora: 92.4 ± 0.003, citeseer: 91.9 ± 0.003}
   - model: linear-vae
     label: Linear VAE
     settings: {epochs: 200, patience: 100, lr: 0.01, weight_decay: 0, target_share: 1,
                valid_share: 1, features: true, hidden: 16, batch_size: null, negative_ratio: 2,
-               masking: false, feature_dropout: 0}
+               masking: false, feature_dropout: 0, reconstruct_loops: true}
     published: {pubmed: 95.91 ± 0.13, cora: 92.55 ± 0.97, citeseer: 91.60 ± 0.90}
   - model: sieg
     label: SIEG w/ NF
@@ -138,7 +141,7 @@ rows:
                ngnn_layers: none, ngnn_stages: 1, gnn: true, neighbour_features: true,
                transformer: bst, blocks: 1, transformer_hidden: 64, heads: 8,
                transformer_dropout: 0.1, pair_features: [spd, spn, cn, jaccard, aa],
-               spd_scope: subgraph}
+               spd_scope: subgraph, feature_norm: none}
     per_dataset:
       pubmed: {epochs: 4}
     published: {pubmed: 98.50 ± 0.09, cora: 93.04 ± 0.54, citeseer: 90.85 ± 0.74}
@@ -150,7 +153,7 @@ rows:
                ngnn_layers: none, ngnn_stages: 1, gnn: true, neighbour_features: false,
                transformer: bst, blocks: 1, transformer_hidden: 64, heads: 8,
                transformer_dropout: 0.1, pair_features: [spd, spn, cn, jaccard, aa],
-               spd_scope: subgraph}
+               spd_scope: subgraph, feature_norm: none}
     per_dataset:
       pubmed: {epochs: 4}
     published: {pubmed: 98.74 ± 0.04, cora: 93.92 ± 0.05, citeseer: 92.10 ± 0.44}

@@ -9,7 +9,7 @@ settings: {epochs: 12, patience: 4, lr: 0.001, weight_decay: 0, features: true, 
            neighbour_features: false, transformer: bst, blocks: 1, transformer_hidden: 64, heads: 8,
            transformer_dropout: 0.1, pair_features: [spd, spn, cn, jaccard, aa],
            spd_scope: subgraph, target_share: 1, valid_share: 1, batch_nodes: 65536,
-           max_targets: null}
+           max_targets: null, feature_norm: none}
 
 columns:
   - dataset: ogbl-ppa

@@ -14,6 +14,7 @@ from lpcli.models.transfer import on_device
 FeatureRows: TypeAlias = Tensor | Csr  # [nodes, dimensions]
 
 _SPARSE_BELOW = 0.03  # the share of non-zeros under which the sparse product is the faster one
+_ORTHOGONAL_ROWS = 8192
 
 
 class NodeFeatures:
@@ -62,4 +63,20 @@ def glorot_linear(dimensions: int, width: int, dropout: float = 0.0) -> FeatureL
     """The bias-free, Glorot-initialised weights of a graph convolution."""
     layer = FeatureLinear(dimensions, width, dropout, bias=False)
     nn.init.xavier_uniform_(layer.weight)
+    return layer
+
+
+def orthogonal_embeddings(num_nodes: int, width: int) -> FeatureLinear:
+    """For one-hot input: a free vector per node, and a bias that starts at zero.
+
+    The rows start orthonormal or, if there are more nodes than `width`, the columns do. A random
+    bias would be as long as the rows, and make all nodes alike.
+    """
+    layer = FeatureLinear(num_nodes, width)
+    assert layer.bias is not None
+    nn.init.zeros_(layer.bias)
+    # A block at a time, so that the QR decomposition never copies a large graph's whole table.
+    blocks = layer.weight.detach().tensor_split(max(num_nodes // max(_ORTHOGONAL_ROWS, width), 1))
+    for block in blocks:
+        nn.init.orthogonal_(block, gain=len(blocks) ** -0.5)
     return layer

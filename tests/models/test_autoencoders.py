@@ -10,6 +10,7 @@ from lpcli.models.autoencoder import spherical
 from lpcli.models.autoencoder.frame import Gaussian
 from lpcli.models.autoencoder.graphite import with_two_hop_links
 from lpcli.models.node.frame import NodeBatch
+from lpcli.models.registry import MODELS
 from tests.graphs import (
     all_pairs,
     as_set,
@@ -38,8 +39,21 @@ def test_scores_are_inner_products_of_the_two_layer_means(name):
     close(torch.tensor(model.scorer(GRAPH)(pairs)), (z @ z.T)[*pairs.T].detach())
 
 
-def test_the_loss_is_the_reweighted_reconstruction_plus_the_divergence_over_n():
-    model, pairs, n = build("vgae", GRAPH), all_pairs(GRAPH), GRAPH.num_nodes
+@pytest.mark.parametrize("name", [n for n, m in MODELS.items() if m.family == "autoencoder"])
+def test_the_loss_reconstructs_the_adjacency_with_its_loops(name):
+    model, pairs, n = build(name, GRAPH), all_pairs(GRAPH), GRAPH.num_nodes
+    z, loss = model.objective(NodeBatch(FEATURES, messages(GRAPH), pairs), dense(GRAPH)[*pairs.T])
+    # Over all n² entries. As in Kipf and Welling's code, a loop weighs as an entry of A does.
+    labels, m = dense(GRAPH) + torch.eye(n), dense(GRAPH).sum()
+    entropy = binary_cross_entropy_with_logits(z @ z.T, labels, reduction="none")
+    weights = torch.where(labels == 1, 1 / m, 1 / (labels == 0).sum())
+    divergence = model.encoder.with_divergence(FEATURES, messages(GRAPH))[1]
+    close(loss, (weights * entropy).sum() / 2 + divergence / n)
+
+
+def test_without_loops_the_loss_is_the_reweighted_reconstruction_plus_the_divergence_over_n():
+    model = build("vgae", GRAPH, reconstruct_loops=False)
+    pairs, n = all_pairs(GRAPH), GRAPH.num_nodes
     labels = dense(GRAPH)[*pairs.T]
     z, loss = model.objective(NodeBatch(FEATURES, messages(GRAPH), pairs), labels)
     total, m = len(pairs), labels.sum()

@@ -15,6 +15,7 @@ from tests.graphs import (
     dense,
     graph_of,
     messages,
+    normalised,
     random_graph,
     randomise,
     small_graphs,
@@ -80,6 +81,36 @@ def test_learned_scales_have_the_values_and_gradients_of_the_dense_counts():
     probe, parameters = torch.randn_like(actual), list(encoder.parameters())
     gradients = [torch.autograd.grad((c * probe).mean(), parameters) for c in (actual, expected)]
     close(*gradients)
+
+
+@pytest.mark.parametrize("settings", [{}, {"jumping_knowledge": False}])
+def test_the_node_vectors_mix_the_layers_of_a_linear_gcn(settings):
+    model = randomise(build("mplp", GRAPH, **settings))
+    encoder, outputs = model.network.encoder, [torch.tensor(GRAPH.features)]
+    for layer in encoder.layers:
+        outputs.append(normalised(GRAPH) @ outputs[-1] @ layer.mix.weight + layer.bias)
+    first, second = (0, 1) if settings else encoder.layer_weights
+    close(encode(model).vectors, first * outputs[1] + second * outputs[2])
+
+
+def test_training_drops_out_features_but_not_whole_nodes():
+    def varies(graph, **settings):
+        model = build("mplp", graph, **settings)
+        encoder = model.network.train().encoder
+        return not torch.equal(*(encoder(model.nodes, messages(graph)).vectors for _ in range(2)))
+
+    assert varies(GRAPH)
+    assert not varies(GRAPH, feature_dropout=0.0)
+    assert not varies(random_graph(20, 40), embeddings=True)
+
+
+def test_the_product_of_the_ends_passes_through_two_layers():
+    model = randomise(build("mplp", GRAPH, hidden=8))
+    head, h = model.network.decoder.head, encode(model).vectors
+    first, first_norm, _, _, second, second_norm, _, _ = head.from_ends
+    ends = second_norm(second(first_norm(first(h[PAIRS].prod(1))).relu())).relu()
+    expected = head.output(torch.cat([head.from_counts(counts(model).asinh()), ends], dim=1))
+    close(head(counts(model), h, PAIRS), expected[:, 0])
 
 
 def test_scoring_signatures_depend_on_the_seed_alone():

@@ -1,7 +1,9 @@
 import numpy as np
+import pytest
 import torch
 
 from lpcli.kernels.neighbours import neighbour_lists
+from lpcli.models.base import Context
 from tests.graphs import (
     all_pairs,
     build,
@@ -11,6 +13,7 @@ from tests.graphs import (
     messages,
     normalised,
     random_graph,
+    ring,
 )
 
 GRAPH = random_graph(20, 50, dimensions=5)
@@ -47,6 +50,23 @@ def test_ncnc_equals_its_dense_form_from_either_end():
     weights = A[u] * A[v] + A[u] * belief[v] + A[v] * belief[u]
     close(scores(model), dense_score(decoder, h, PAIRS, weights).detach())
     close(scores(model), scores(model, PAIRS[:, ::-1]))
+
+
+@pytest.mark.parametrize("name", ["ncn", "ncnc"])
+def test_without_features_the_nodes_start_orthonormal_whatever_the_seed(name):
+    graph = random_graph(20, 50)
+    for seed in range(3):
+        model = build(name, graph, Context(seed), hidden=32)
+        h = model.network.encoder(model.nodes, messages(graph))
+        close(h @ h.T, normalised(graph) @ normalised(graph))
+
+
+def test_a_large_graphs_embeddings_have_orthonormal_columns_and_no_large_decomposition(monkeypatch):
+    shapes, qr = [], torch.linalg.qr
+    monkeypatch.setattr("torch.linalg.qr", lambda matrix: shapes.append(matrix.shape) or qr(matrix))
+    vectors = build("ncn", ring(50_001), hidden=8).network.encoder.embed.weight.detach()
+    close(vectors.T @ vectors, torch.eye(8))
+    assert max(shapes) < (10_000, 8)
 
 
 def test_ncnc_without_completion_is_ncn():

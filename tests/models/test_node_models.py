@@ -130,16 +130,19 @@ def test_agdn_equals_its_dense_form_and_sees_exactly_that_far():
     assert (gradient.abs().sum(1) > 0).tolist() == [True] * 4 + [False] * 2
 
 
-def test_disenlink_equals_its_dense_form():
-    model = randomise(build("disenlink", GRAPH, factors=3), deviation=0.05)
+@pytest.mark.parametrize(("settings", "summed"), [({}, 1), ({"link_totals": "receiver"}, 2)])
+def test_disenlink_equals_its_dense_form_and_by_default_divides_by_the_senders_total(
+    settings, summed
+):
+    model = randomise(build("disenlink", GRAPH, factors=3, **settings), deviation=0.05)
     pairs, network = all_pairs(GRAPH), model.network
 
     def dense_form():
         z = torch.stack(network.encoder.factors(FEATURES))
         similarity = z @ z.transpose(1, 2)
         shares = similarity.softmax(0)
-        weights = shares * (shares == shares.max(0).values) * dense(GRAPH)
-        h = 0.6 * z + 0.4 * weights / weights.sum(2, keepdim=True).clamp(min=1e-9) @ z
+        weights = shares * (shares == shares.max(0).values) * dense(GRAPH)  # [k, to, from]
+        h = 0.6 * z + 0.4 * weights / weights.sum(summed, keepdim=True).clamp(min=1e-9) @ z
         return (similarity.clamp(max=10).exp() * (h @ h.transpose(1, 2))).sum(0)[*pairs.T]
 
     def sparse_form():
@@ -157,6 +160,23 @@ def test_ps2_mixes_depths_while_searching_and_then_picks_one():
     assert decoder.choose(candidates)[..., 0].sort().values.tolist() == [[0] * 8 + [1]] * 7
     decoder.searching = True
     assert decoder.choose(candidates).min() > 0
+
+
+@pytest.mark.parametrize(("settings", "length"), [({}, 1), ({"max_gradient_norm": None}, 5)])
+def test_ps2_clips_the_gradients_of_its_network_and_of_its_selector_apart(settings, length):
+    model = build("ps2", GRAPH, **settings)
+    model.make_optimizers()
+    for parameter in model.network.parameters():
+        parameter.grad = torch.zeros_like(parameter)
+    for optimizer in (model.optimizer, model.selector_optimizer):
+        first, *_, last = optimizer.param_groups[0]["params"]
+        first.grad.view(-1)[0], last.grad.view(-1)[0] = 3, 4
+    for optimizer in (model.optimizer, model.selector_optimizer):
+        optimizer.step()
+        first, *_, last = optimizer.param_groups[0]["params"]
+        assert [first.grad.sum(), last.grad.sum()] == pytest.approx(
+            [0.6 * length, 0.8 * length], 1e-4
+        )
 
 
 def test_ps2s_selector_gradient_is_that_of_the_unrolled_step(monkeypatch):

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import torch
 from torch import nn
-from torch_geometric.nn import GCNConv, SortAggregation
+from torch_geometric.nn import MLP, GCNConv, SortAggregation
 
 from lpcli.data.graph import Graph
 from lpcli.kernels.subgraphs import SubgraphExtractor
@@ -176,6 +176,18 @@ def test_s3grls_rows_equal_dense_powers():
         s = scale[:, None] * a * scale
         expected.append(np.hstack([np.linalg.matrix_power(s, power) @ y for power in range(4)]))
     np.testing.assert_allclose(found, np.vstack(expected), atol=1e-5)
+
+
+def test_s3grls_decoder_equals_pygs_mlp_with_batch_normalisation_after_the_relu():
+    decoder = randomise(build("s3grl", GRAPH, hidden=8, dropout=0.0)).network.train().decoder
+    stock, rows = MLP([16, 8, 1], act_first=True, norm="batch_norm"), torch.randn(10, 16)
+    ours = [layer for layer in decoder if list(layer.parameters())]
+    for theirs, layer in zip(
+        (stock.lins[0], stock.norms[0].module, stock.lins[1]), ours, strict=True
+    ):
+        theirs.load_state_dict(layer.state_dict())
+    close(decoder(rows), stock(rows))
+    close(decoder(rows[:1]), stock.eval()(rows[:1]))  # a step may be left with one pair
 
 
 def test_extraction_threads_do_not_change_the_scores_and_capped_subgraphs_are_counted():

@@ -19,6 +19,7 @@ class AutoencoderSettings(MessageSettings):
     negative_ratio: NegativeRatio = 2.0
     masking: Masking = False
     feature_dropout: FeatureDropout = 0.0
+    reconstruct_loops: bool = Field(True, description="reconstruct A + I, and not A alone")
 
 
 class GaeSettings(AutoencoderSettings):

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import softplus
 
 from lpcli.models.autoencoder.declarations import AutoencoderSettings
 from lpcli.models.features import FeatureRows
@@ -74,7 +75,10 @@ class Autoencoder(NodeModel[SettingsT]):
         """
         vectors, divergence = self.encoder.with_divergence(inputs.nodes, inputs.messages)
         logits = self.network.decoder(vectors, inputs.pairs, inputs.messages)
-        return vectors, self.loss(logits, labels) / 2 + divergence / len(vectors)
+        loss = self.loss(logits, labels)
+        if self.settings.reconstruct_loops:  # each weighs as one of the two entries of a link
+            loss = loss + softplus(-vectors.square().sum(1)).sum() / (2 * len(self.train.links))
+        return vectors, loss / 2 + divergence / len(vectors)
 
     def step(self, inputs: NodeBatch, labels: Tensor) -> Tensor:
         return descend(self.optimizer, self.objective(inputs, labels)[1])

@@ -2,7 +2,8 @@ from pydantic import Field
 
 from lpcli.models.declaration import Declaration, Presets
 from lpcli.models.node.settings import DecoderSettings
-from lpcli.models.settings import FeatureSettings, Hidden, TargetShare, TrainingSettings
+from lpcli.models.normalisation import NormalisingSettings
+from lpcli.models.settings import Hidden, TargetShare, TrainingSettings
 from lpcli.models.space import LEARNING_RATE, WEIGHT_DECAY, Range
 
 
@@ -20,7 +21,7 @@ class WalkSettings(TrainingSettings):
     walk_batch: int = Field(256, ge=1, description="walks per skip-gram step")
 
 
-class Node2vecSettings(MfSettings, WalkSettings, FeatureSettings):
+class Node2vecSettings(MfSettings, WalkSettings, NormalisingSettings):
     hidden: Hidden = 128
     walk_epochs: int = Field(5, ge=1, description="most epochs of skip-gram, before the decoder's")
 
@@ -37,7 +38,8 @@ _MF_PRESETS: Presets = {
 _LONG_WALKS = _OGB | {"walk_length": 40, "window": 20, "walk_epochs": 2, "epochs": 100}
 _NODE2VEC_PRESETS: Presets = {
     **dict.fromkeys(["ogbl-ppa", "ogbl-citation2", "ogbl-collab", "ogbl-ddi"], _LONG_WALKS),
-    "ogbl-vessel": _LONG_WALKS | {"hidden": 64, "walk_length": 5, "window": 5},
+    "ogbl-vessel": _LONG_WALKS
+    | {"hidden": 64, "walk_length": 5, "window": 5, "feature_norm": "columns"},
 }
 
 EMBEDDINGS = [

@@ -14,6 +14,7 @@ from lpcli.models.base import Scorer, Training, Validate
 from lpcli.models.embedding.declarations import Node2vecSettings, WalkSettings
 from lpcli.models.node.decoders import ends, head
 from lpcli.models.node.frame import NodeModel
+from lpcli.models.normalisation import NormalisingModel
 from lpcli.models.training import NeuralModel
 from lpcli.models.transfer import on_device
 
@@ -94,7 +95,7 @@ class DecoderWithFeatures(nn.Module):
         return logits
 
 
-class Node2vec(NodeModel[Node2vecSettings]):
+class Node2vec(NormalisingModel[Node2vecSettings], NodeModel[Node2vecSettings]):
     def build_encoder(self, dimensions: int) -> nn.Module:
         self.encoder = FrozenVectors(self.train.num_nodes, self.settings.hidden)
         return self.encoder

@@ -18,6 +18,7 @@ from lpcli.models.node.decoders import HadamardDecoder, HeuristicsDecoder, NoEnc
 from lpcli.models.node.frame import NodeModel
 from lpcli.models.node.layers import AgdnLayer, GatLayer, GcnLayer, GinLayer, LinearLayer, SageLayer
 from lpcli.models.node.messages import MessageGraph
+from lpcli.models.normalisation import NormalisingModel
 
 SettingsT = TypeVar("SettingsT", bound=StackSettings)
 
@@ -65,7 +66,7 @@ class LayerStack(nn.Module):
         return vectors
 
 
-class StackModel(NodeModel[SettingsT]):
+class StackModel(NormalisingModel[SettingsT], NodeModel[SettingsT]):
     @abstractmethod
     def build_layer(self, dimensions: int, width: int) -> nn.Module: ...
 

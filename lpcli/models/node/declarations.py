@@ -9,6 +9,7 @@ from lpcli.models.node.settings import (
     DecoderSettings,
     MessageSettings,
 )
+from lpcli.models.normalisation import NormalisingSettings
 from lpcli.models.settings import (
     Epochs,
     FeatureDropout,
@@ -42,7 +43,7 @@ class GnnSettings(DecoderSettings, MessageSettings):
         return [given] if isinstance(given, int) else given
 
 
-class StackSettings(GnnSettings):
+class StackSettings(GnnSettings, NormalisingSettings):
     encoder: Literal["linear", "none"] = Field(
         "linear", description="a linear layer first, or the features straight into the GNN"
     )
@@ -95,6 +96,9 @@ class DisenLinkSettings(MessageSettings):
     factor_hidden: int = Field(32, ge=1, description="width of each factor's vector")
     beta: float = Field(0.6, ge=0, le=1, description="weight of a node's own factor vector")
     feature_dropout: FeatureDropout = 0.0
+    link_totals: Literal["sender", "receiver"] = Field(
+        "sender", description="the end whose total weight in a factor divides a link's"
+    )
 
 
 class Ps2Settings(DecoderSettings, MessageSettings):
@@ -110,6 +114,9 @@ class Ps2Settings(DecoderSettings, MessageSettings):
     )
     search_share: float = Field(0.1, gt=0, lt=1, description="training links kept for the selector")
     finetune_lr: float = Field(1e-4, gt=0, description="learning rate once the selector is frozen")
+    max_gradient_norm: Annotated[float, Field(gt=0)] | None = Field(
+        1.0, description="longer gradients are scaled to this; null for no limit"
+    )
 
 
 class RefinedGaeSettings(MessageSettings):

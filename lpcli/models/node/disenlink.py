@@ -17,7 +17,7 @@ _LARGEST_EXPONENT = 10
 class FactorEncoder(nn.Module):
     def __init__(self, dimensions: int, settings: DisenLinkSettings, dropout: float) -> None:
         super().__init__()
-        self.beta = settings.beta
+        self.beta, self.link_totals = settings.beta, settings.link_totals
         # The first layers of the K separate MLPs, side by side.
         self.first = FeatureLinear(dimensions, settings.factors * settings.hidden, dropout)
         self.second = nn.ModuleList(
@@ -38,8 +38,12 @@ class FactorEncoder(nn.Module):
             weights = strength * (chosen == factor)
             totals = z.new_zeros(len(z)).index_add(0, receivers, weights)
             # A chosen factor has a share of at least 1/K, so the floor only meets empty sums.
-            mean = product(matrix._replace(values=weights), z) / totals.clamp(min=1e-6)[:, None]
-            updated.append(self.beta * z + (1 - self.beta) * mean)
+            totals, weighted = totals.clamp(min=1e-6)[:, None], matrix._replace(values=weights)
+            if self.link_totals == "sender":  # the weights are symmetric, and so are the totals
+                received = product(weighted, z / totals)
+            else:
+                received = product(weighted, z) / totals
+            updated.append(self.beta * z + (1 - self.beta) * received)
         return torch.stack([torch.stack(factors, 1), torch.stack(updated, 1)], 1)
 
 

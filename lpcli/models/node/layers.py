@@ -13,11 +13,11 @@ _LEAK = 0.2
 
 
 class LinearLayer(nn.Module):
-    """h W + b: the graph plays no part."""
+    """dropout(h) W + b: the graph plays no part."""
 
-    def __init__(self, dimensions: int, width: int) -> None:
+    def __init__(self, dimensions: int, width: int, dropout: float = 0.0) -> None:
         super().__init__()
-        self.mix = glorot_linear(dimensions, width)
+        self.mix = glorot_linear(dimensions, width, dropout)
         self.bias = nn.Parameter(torch.zeros(width))
 
     def forward(self, vectors: FeatureRows, messages: MessageGraph) -> Tensor:

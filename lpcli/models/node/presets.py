@@ -31,7 +31,7 @@ GNN: Presets = {
     **dict.fromkeys(_HETEROPHILOUS, _NARROW),
     "ogbl-ppa": _OGB | {"epochs": 20},
     "ogbl-citation2": _OGB | _SAMPLED | {"lr": 0.0005, "epochs": 50},
-    "ogbl-vessel": _OGB | _SAMPLED | {"lr": 0.001, "epochs": 100},
+    "ogbl-vessel": _OGB | _SAMPLED | {"lr": 0.001, "epochs": 100, "feature_norm": "columns"},
     "ogbl-collab": _OGB | {"lr": 0.001},
     "ogbl-ddi": {  # lpcli's own, which trains in minutes on a CPU
         "decoder_hidden": 64,

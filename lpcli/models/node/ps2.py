@@ -12,6 +12,7 @@ from lpcli.arrays import Pairs
 from lpcli.data.graph import Graph
 from lpcli.models.base import Training, Validate
 from lpcli.models.features import FeatureRows
+from lpcli.models.node.clipping import clip_gradients
 from lpcli.models.node.declarations import Ps2Settings
 from lpcli.models.node.decoders import ends, head
 from lpcli.models.node.frame import NodeBatch, NodeModel
@@ -90,6 +91,9 @@ class Ps2(NodeModel[Ps2Settings]):
         lr = self.settings.lr if self.decoder.searching else self.settings.finetune_lr
         self.optimizer = self.adam(self._weights().values(), lr)
         self.selector_optimizer = self.adam(self.decoder.selector.parameters(), lr)
+        if max_norm := self.settings.max_gradient_norm:
+            clip_gradients(self.optimizer, max_norm)
+            clip_gradients(self.selector_optimizer, max_norm)
 
     def batches(self) -> Iterator[tuple[NodeBatch, Tensor]]:
         return self.batches_of(self._search_split[0] if self.decoder.searching else self.train)

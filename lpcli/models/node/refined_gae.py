@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from lpcli.models.features import FeatureRows
+from lpcli.models.node.clipping import clip_gradients
 from lpcli.models.node.declarations import RefinedGaeSettings
 from lpcli.models.node.decoders import HadamardDecoder
 from lpcli.models.node.frame import NodeModel
@@ -84,12 +85,8 @@ class RefinedGae(NodeModel[RefinedGaeSettings]):
 
     def make_optimizers(self) -> None:
         """AdamW, which is Adam where there is no weight decay, on clipped gradients."""
-        settings, parameters = self.settings, list(self.network.parameters())
-
-        def clip(*_: object) -> None:
-            nn.utils.clip_grad_norm_(parameters, settings.max_gradient_norm)
-
+        settings, parameters = self.settings, self.network.parameters()
         self.optimizer = torch.optim.AdamW(
             parameters, settings.lr, weight_decay=settings.weight_decay, fused=True
         )
-        self.optimizer.register_step_pre_hook(clip)
+        clip_gradients(self.optimizer, settings.max_gradient_norm)

@@ -28,16 +28,20 @@ def after_linear(width: int, dropout: float) -> nn.Sequential:
 class CountHead(nn.Module):
     """A linear map of φ(counts) ‖ ψ(h_u ⊙ h_v). With vectors of width 0 there is no ψ."""
 
-    def __init__(self, counts: int, width: int, settings: CountSettings) -> None:
+    def __init__(
+        self, counts: int, width: int, settings: CountSettings, product_layers: int = 1
+    ) -> None:
         super().__init__()
 
-        def stage(inputs: int, outputs: int, dropout: float) -> nn.Module:
+        def stage(inputs: int, outputs: int, dropout: float) -> nn.Sequential:
             return nn.Sequential(nn.Linear(inputs, outputs), *after_linear(outputs, dropout))
 
         count_width = settings.count_hidden or counts
         self.log_counts = settings.log_counts
         self.from_counts = stage(counts, count_width, settings.count_dropout)  # φ
-        self.from_ends = stage(width, width, settings.dropout) if width else None  # ψ
+        self.from_ends = nn.Sequential()  # ψ
+        for _ in range(product_layers if width else 0):
+            self.from_ends.extend(stage(width, width, settings.dropout))
         self.output = nn.Linear(count_width + width, 1)
 
     def forward(self, counts: Tensor, vectors: Tensor, pairs: Pairs) -> Tensor:

@@ -33,6 +33,11 @@ class NcnSettings(MessageSettings):
     dropout: Rate = Field(0.1, description="dropout in the decoder")
     link_dropout: Rate = Field(0.0, description="links hidden from the common-neighbour search")
     output_layers: int = Field(1, ge=1, le=64, description="hidden layers of the last MLP")
+    node_embeddings: Literal["orthogonal", "linear"] = Field(
+        "orthogonal",
+        description="without features: free vectors that start orthogonal, or the features' layer "
+        "on one-hot input",
+    )
 
 
 class NcncSettings(NcnSettings):
@@ -83,6 +88,9 @@ class MplpSettings(CountSettings):
         "distances", description="count by distances and walks (MPLP), or by walks alone (MPLP+)"
     )
     layers: Layers = 2
+    feature_dropout: FeatureDropout = 0.7
+    jumping_knowledge: bool = Field(True, description="h is a learned mix of the layers' outputs")
+    product_layers: int = Field(2, ge=1, le=64, description="layers on h_u ⊙ h_v")
     signature_size: int = Field(256, ge=1, le=65_536, description="length F of a signature")
     one_hot_hubs: int = Field(
         64, ge=0, description="nodes of highest degree that get a coordinate of their own"
@@ -111,7 +119,7 @@ _AUTHORS: dict[str, tuple[float, ...]] = {
     "pubmed": (0.3, 0.1, 0.0, 0.05, 0.0, 0.0097, 0.002, 2048, 1, 5.3, 0.5, 0.5, 0.3),
     "ogbl-ppa": (0.0, 0.0, 0.0, 0.1, 0.0, 0.0013, 0.0013, 16_384, 1, 4.0, 8.5, 0.1, 0.9),
     "ogbl-citation2": (0.0, 0.2, 0.3, 0.2, 0.0, 0.0088, 0.0058, 32_768, 1, 1.4, -0.3, 0.25, 1.0),
-    "ogbl-ddi": (0.05, 0.4, 0.0, 0.6, 0.0, 0.0021, 0.0018, 24_576, 1, 10.0, 3.0, 0.1, 0.5),
+    "ogbl-ddi": (0.05, 0.4, 0.0, 0.6, 0.0, 0.0021, 0.0018, 24_576, 2, 10.0, 3.0, 0.1, 0.5),
 }
 _SHARED = {"hidden": 256, "target_share": 1.0, "epochs": 100, "patience": 20}
 _SIZES: Presets = {

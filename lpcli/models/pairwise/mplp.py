@@ -57,13 +57,17 @@ class Encoding(NamedTuple):
 
 
 class SignatureEncoder(nn.Module):
-    def __init__(self, dimensions: int, width: int, settings: MplpSettings, seed: int) -> None:
+    def __init__(
+        self, dimensions: int, width: int, settings: MplpSettings, dropout: float, seed: int
+    ) -> None:
         super().__init__()
         self.settings, self.seed = settings, seed
-        inputs = [dimensions] + [width] * (settings.layers - 1)
         self.layers = nn.ModuleList(
-            [GcnLayer(each, width) for each in inputs] if width else [NoEncoder()]
+            [GcnLayer(dimensions, width, dropout) if width else NoEncoder()]
         )
+        self.layers.extend(GcnLayer(width, width) for _ in range(settings.layers - 1) if width)
+        mixes = settings.jumping_knowledge and width
+        self.layer_weights = nn.Parameter(torch.randn(settings.layers)) if mixes else None
         if settings.scaling == "learned":
             self.scaler = nn.Sequential(
                 nn.Linear(width + 1, _SCALER_WIDTH),
@@ -71,10 +75,17 @@ class SignatureEncoder(nn.Module):
                 nn.Linear(_SCALER_WIDTH, 1),
             )
 
+    def node_vectors(self, nodes: FeatureRows, messages: MessageGraph) -> Tensor:
+        """The GCN's last output or, with jumping knowledge, a weighted sum of all of them."""
+        outputs: list[Tensor] = []
+        for layer in self.layers:
+            outputs.append(layer(outputs[-1] if outputs else nodes, messages))
+        if self.layer_weights is None:
+            return outputs[-1]
+        return torch.stack(outputs, dim=2) @ self.layer_weights
+
     def forward(self, nodes: FeatureRows, messages: MessageGraph) -> Encoding:
-        vectors: Tensor = self.layers[0](nodes, messages)
-        for layer in self.layers[1:]:
-            vectors = layer(vectors, messages)
+        vectors = self.node_vectors(nodes, messages)
         # A training step takes its seed from torch's generator, which checkpoints hold.
         seed = int(torch.randint(2**31, ())) if self.training else self.seed
         scales = self.scales(vectors, messages.degrees)
@@ -118,7 +129,7 @@ class SignatureDecoder(nn.Module):
     def __init__(self, width: int, settings: MplpSettings) -> None:
         super().__init__()
         counts = _WALK_COUNTS + _DISTANCE_COUNTS * (settings.form == "distances")
-        self.head = CountHead(counts, width, settings)
+        self.head = CountHead(counts, width, settings, settings.product_layers)
 
     def forward(self, encoding: Encoding, pairs: Pairs, messages: MessageGraph) -> Tensor:
         counts = estimated_counts(encoding, lighter_end_first(messages.graph, pairs), messages)
@@ -133,7 +144,8 @@ class Mplp(CountModel[MplpSettings]):
         if self.settings.form == "distances":
             skipped = np.count_nonzero(self.train.degrees > self.settings.max_degree)
             self.details["hubs_not_crossed"] = int(skipped)
-        return SignatureEncoder(dimensions, self.width, self.settings, self.context.seed)
+        dropout = self.feature_dropout(self.settings.feature_dropout)
+        return SignatureEncoder(dimensions, self.width, self.settings, dropout, self.context.seed)
 
     def build_decoder(self) -> nn.Module:
         return SignatureDecoder(self.width, self.settings)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from lpcli.arrays import Floats, Ints, Pairs, chunks
 from lpcli.data.graph import Graph
 from lpcli.kernels.neighbours import neighbour_lists
-from lpcli.models.features import FeatureLinear, FeatureRows
+from lpcli.models.features import FeatureLinear, FeatureRows, orthogonal_embeddings
 from lpcli.models.node.decoders import ends
 from lpcli.models.node.frame import NodeModel
 from lpcli.models.node.messages import MessageGraph
@@ -24,21 +24,21 @@ _COMPLETIONS_AT_ONCE = 16_384
 
 
 class WeightlessEncoder(nn.Module):
-    """One linear layer, then products with Â that have no weights and no nonlinearity."""
+    """`embed`, then products with Â that have no weights and no nonlinearity."""
 
-    def __init__(self, dimensions: int, settings: NcnSettings, feature_dropout: float) -> None:
+    def __init__(self, embed: FeatureLinear, settings: NcnSettings, learns_gain: bool) -> None:
         super().__init__()
         self.layers = settings.layers
-        self.embed = FeatureLinear(dimensions, settings.hidden, feature_dropout)
+        self.embed = embed
         self.before = nn.Dropout(settings.encoder_dropout)
         self.after = nn.Dropout(settings.output_dropout)
-        self.gain = nn.Parameter(torch.randn(1))
+        self.gain = nn.Parameter(torch.randn(1)) if learns_gain else 1.0
 
     def forward(self, nodes: FeatureRows, messages: MessageGraph) -> Tensor:
         vectors = self.before(self.embed(nodes))
         for _ in range(self.layers):
             vectors = symmetric_product(messages.normalised_with_loops, vectors)
-        return torch.mul(self.gain, self.after(vectors))
+        return torch.mul(self.after(vectors), self.gain)
 
 
 class NcnDecoder(nn.Module):
@@ -123,8 +123,13 @@ def _common_neighbours(graph: Graph, pairs: Pairs) -> tuple[Ints, Ints, Floats]:
 
 class NeighbourModel(NodeModel[SettingsT]):
     def build_encoder(self, dimensions: int) -> nn.Module:
-        dropout = self.feature_dropout(self.settings.feature_dropout)
-        return WeightlessEncoder(dimensions, self.settings, dropout)
+        settings = self.settings
+        if self.features is None and settings.node_embeddings == "orthogonal":
+            embed = orthogonal_embeddings(dimensions, settings.hidden)
+            return WeightlessEncoder(embed, settings, learns_gain=False)
+        dropout = self.feature_dropout(settings.feature_dropout)
+        embed = FeatureLinear(dimensions, settings.hidden, dropout)
+        return WeightlessEncoder(embed, settings, learns_gain=True)
 
     def make_optimizers(self) -> None:
         groups = [

@@ -4,6 +4,7 @@ from pydantic import Field, field_validator, model_validator
 
 from lpcli.models.declaration import SLOW_SEARCH_PAIRS, Declaration
 from lpcli.models.node.settings import LinkBatch, MessageSettings
+from lpcli.models.normalisation import FeatureNorm, NormalisingSettings
 from lpcli.models.settings import (
     Epochs,
     FeatureDropout,
@@ -42,13 +43,15 @@ class SubgraphSettings(FeatureSettings):
     dropout: Rate = Field(0.5, description="dropout before the last layer")
 
 
-class S3grlSettings(SubgraphSettings):
+class S3grlSettings(SubgraphSettings, NormalisingSettings):
     hidden: Hidden = 256
     powers: int = Field(3, ge=1, le=32, description="highest power of the diffusion matrix")
     pooling: Literal["mean", "sum"] = Field("mean", description="over the common neighbours")
+    feature_norm: FeatureNorm = "rows"
+    decoder_norm: bool = Field(True, description="batch normalisation in the decoder too")
 
 
-class DgcnnSettings(SubgraphSettings):
+class DgcnnSettings(SubgraphSettings, NormalisingSettings):
     layers: Layers = 3
     sortpool_k: Annotated[int, Field(ge=MIN_SORTPOOL_K)] | None = Field(
         None, description="rows that SortPool keeps; null for the 60th percentile of sizes"
@@ -109,7 +112,7 @@ class SiegSettings(NgnnSettings):
         return self
 
 
-class SurelSettings(MessageSettings):
+class SurelSettings(MessageSettings, NormalisingSettings):
     epochs: Epochs = 50
     patience: Patience = 10
     lr: LearningRate = 0.003

@@ -16,15 +16,17 @@ _SHARES: Presets = {
     "ogbl-vessel": {"hops": 1},
 }
 AUTHORS_DATASETS = tuple(_SHARES)
+_UNIT_COLUMNS = {"feature_norm": "columns"}  # for vessel's coordinates, which only SIEG reads raw
 
 SEAL: Presets = _SHORTER | {
     dataset: shares | {"lr": 1e-4, "batch_size": 32, "feature_dropout": 0.0}
     for dataset, shares in _SHARES.items()
 }
+SEAL["ogbl-vessel"] |= _UNIT_COLUMNS
 
 _ONE_HOP = {"hops": 1, "feature_dropout": 0.0}
 _UNCAPPED = _ONE_HOP | {"max_nodes_per_hop": None}
-NGNN: Presets = _SHORTER | {
+_BACKBONE: Presets = {
     "ogbl-ppa": _UNCAPPED
     | {"hidden": 96, "ngnn_layers": "first", "epochs": 4, "lr": 1.5e-4}
     | {"target_share": 0.6, "valid_share": 0.4},
@@ -33,9 +35,11 @@ NGNN: Presets = _SHORTER | {
     | {"target_share": 0.08, "valid_share": 0.04},
     "ogbl-vessel": _ONE_HOP | {"hidden": 128, "batch_size": 256, "epochs": 20, "lr": 1e-4},
 }
+NGNN = _SHORTER | _BACKBONE | {"ogbl-vessel": _BACKBONE["ogbl-vessel"] | _UNIT_COLUMNS}
 
 SIEG: Presets = _SHORTER | {
-    dataset: NGNN[dataset] | {"blocks": 3, "transformer_hidden": 128, "pair_features": features}
+    dataset: _BACKBONE[dataset]
+    | {"blocks": 3, "transformer_hidden": 128, "pair_features": features}
     for dataset, features in [
         ("ogbl-ppa", ["spd", "spn", "jaccard", "aa", "ra"]),
         ("ogbl-citation2", ["spd", "spn", "jaccard", "aa"]),
@@ -60,6 +64,7 @@ SUREL: Presets = {
     | {"hidden": 64, "walks": 100}
     | {"negative_ratio": 50.0, "batch_size": 8, "valid_share": 0.01},
     "ogbl-vessel": _WALKS
+    | _UNIT_COLUMNS
     | {"form": "sets", "walks": 50, "walk_length": 2, "features": True}
     | {"negative_ratio": 5.0, "batch_size": 170},
 }

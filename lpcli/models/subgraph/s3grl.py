@@ -6,11 +6,13 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array, eye_array, issparse
 from torch import Tensor, nn
+from torch.nn.functional import batch_norm
 
 from lpcli.arrays import Floats, Ints
 from lpcli.data.graph import Graph
 from lpcli.kernels.subgraphs import Subgraphs
 from lpcli.models.features import NodeFeatures
+from lpcli.models.normalisation import NormalisingModel
 from lpcli.models.sparse import Csr, product
 from lpcli.models.subgraph.declarations import S3grlSettings
 from lpcli.models.subgraph.frame import SubgraphModel
@@ -47,6 +49,15 @@ def diffused_rows(
     return np.concatenate(parts, axis=1)
 
 
+class PairNorm(nn.BatchNorm1d):
+    """Batch normalisation. A step's only pair has no deviation, and takes the running one."""
+
+    def forward(self, rows: Tensor) -> Tensor:
+        if len(rows) > 1:
+            return super().forward(rows)
+        return batch_norm(rows, self.running_mean, self.running_var, self.weight, self.bias)
+
+
 class S3grlNetwork(nn.Module):
     def __init__(self, settings: S3grlSettings, dimensions: int) -> None:
         super().__init__()
@@ -60,6 +71,7 @@ class S3grlNetwork(nn.Module):
         self.decoder = nn.Sequential(
             nn.Linear(2 * hidden, hidden),
             nn.ReLU(),
+            *([PairNorm(hidden)] if settings.decoder_norm else []),
             nn.Dropout(settings.dropout),
             nn.Linear(hidden, 1),
         )
@@ -71,7 +83,7 @@ class S3grlNetwork(nn.Module):
         return logits.squeeze(1)
 
 
-class S3grl(SubgraphModel[S3grlSettings, DiffusedBatch]):
+class S3grl(NormalisingModel[S3grlSettings], SubgraphModel[S3grlSettings, DiffusedBatch]):
     def build_network(self) -> nn.Module:
         self.details["node_input"] = "features" if self.features else "the target indicator alone"
         return S3grlNetwork(self.settings, self.features.dimensions if self.features else 0)

@@ -4,13 +4,14 @@ from torch import nn
 
 from lpcli.data.graph import Graph
 from lpcli.kernels.subgraphs import Subgraphs
+from lpcli.models.normalisation import NormalisingModel
 from lpcli.models.subgraph.batch import SubgraphBatch
 from lpcli.models.subgraph.declarations import DgcnnSettings
 from lpcli.models.subgraph.dgcnn import READOUT_WIDTH, Dgcnn
 from lpcli.models.subgraph.frame import DgcnnModel
 
 
-class Seal(DgcnnModel[DgcnnSettings, SubgraphBatch]):
+class Seal(NormalisingModel[DgcnnSettings], DgcnnModel[DgcnnSettings, SubgraphBatch]):
     def build_network(self) -> nn.Module:
         self.details["node_input"] = "DRNL labels alone" if self.features is None else "features"
         dimensions = None if self.features is None else self.features.dimensions

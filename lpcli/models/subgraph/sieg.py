@@ -11,6 +11,7 @@ from lpcli.data.graph import Graph
 from lpcli.kernels.neighbours import detours
 from lpcli.kernels.subgraphs import PAIR_FEATURES, Subgraphs
 from lpcli.models.features import FeatureLinear, FeatureRows, NodeFeatures
+from lpcli.models.normalisation import NormalisingModel
 from lpcli.models.subgraph.batch import SubgraphBatch
 from lpcli.models.subgraph.declarations import SiegSettings
 from lpcli.models.subgraph.dgcnn import (
@@ -110,7 +111,7 @@ class SiegNetwork(nn.Module):
         return logits.squeeze(1)
 
 
-class Sieg(DgcnnModel[SiegSettings, SiegBatch]):
+class Sieg(NormalisingModel[SiegSettings], DgcnnModel[SiegSettings, SiegBatch]):
     def build_network(self) -> SiegNetwork:
         self.details["node_input"] = "a constant" if self.features is None else "features"
         dimensions = None if self.features is None else self.features.dimensions

@@ -11,6 +11,7 @@ from lpcli.models.features import FeatureLinear, FeatureRows
 from lpcli.models.node.decoders import NoEncoder, ends
 from lpcli.models.node.frame import NodeModel
 from lpcli.models.node.messages import MessageGraph
+from lpcli.models.normalisation import NormalisingModel
 from lpcli.models.subgraph.declarations import SurelSettings
 from lpcli.models.transfer import on_device
 
@@ -74,7 +75,7 @@ class WalkDecoder(nn.Module):
         return (merits.masked_fill(~first[..., None], -torch.inf).softmax(2) * visits).sum(2)
 
 
-class Surel(NodeModel[SurelSettings]):
+class Surel(NormalisingModel[SurelSettings], NodeModel[SurelSettings]):
     pairs_per_decoding = 512
 
     def build_encoder(self, dimensions: int) -> nn.Module:
