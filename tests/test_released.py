@@ -87,3 +87,37 @@ def test_the_script_of_the_manual_runs(released):
     done = subprocess.run([sys.executable, "api_example.py"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "| stack" in done.stdout
+
+
+def test_old_searches_and_hard_negatives_are_marked_and_stay_apart(released):
+    released("evaluate runs/gcn-lesmis-seed0-07d3b037d976 --negatives hard")
+    released("tune katz --dataset lesmis --trials 3 --seeds 1")
+    cells = released("report --dataset lesmis --json").json["cells"]
+    found = [(c["model"], c["metric"], c["n"], bool(c["leak"])) for c in cells]
+    assert sorted(cell for cell in found if cell[0] == "katz" or cell[1] == "mrr") == [
+        ("gcn", "mrr", 1, False),
+        ("gcn", "mrr", 1, True),
+        ("katz", "auc", 1, False),
+        ("katz", "auc", 1, True),
+    ]
+    assert released("report").text.count("leaky, because") == 2
+
+
+def test_a_suite_says_that_it_passes_over_runs_of_changed_models(released):
+    for command in ("report --suite mine.yaml", "suite run mine.yaml --dry-run"):
+        err = " ".join(released(command).err.split())
+        assert "disenlink" in err.partition("Passing over")[2]
+        assert "`lpcli report` without --suite" in err
+
+
+def test_the_old_value_of_a_new_setting_reuses_the_stored_run(released):
+    settings = "--set epochs=3 --set hidden=16 --set node_embeddings=linear"
+    assert "Reusing 1 finished run" in released(f"train ncn --dataset lesmis {settings}").err
+
+
+@pytest.mark.parametrize("source", ["links.csv", "nodes.csv", "shop.csv"])
+def test_no_output_replaces_a_source_of_an_old_run(released, source):
+    before = Path(source).read_bytes()
+    released(f"report -o {source}", status=2)
+    released(f"predict runs/{RUNS[0]} --top 3 -o {source}", status=2)
+    assert Path(source).read_bytes() == before

@@ -79,6 +79,7 @@ class OutsideCode:
 
         Only running it shows those folders, since it may add them to `sys.path`.
         """
+        _forget_outside_modules()
         before = set(sys.modules)
         self.load()
         modules = {module.name: module for module in self.beside}
@@ -89,17 +90,17 @@ class OutsideCode:
             if name not in modules and (found := _users_module(name)):
                 modules[name] = found
                 waiting += _imported(found)
-        elsewhere = tuple(modules.values())[len(self.beside) :]
-        return replace(self, elsewhere=elsewhere)
+        whole = replace(self, elsewhere=tuple(modules.values())[len(self.beside) :])
+        if whole.elsewhere:  # so that they too run from the hashed source, and are later forgotten
+            whole.load()
+        return whole
 
     def load(self) -> object:
         """Run the modules, in place of those of any earlier outside model."""
-        importer = _Importer(self.modules)
-        for finder in [importer, *sys.meta_path]:
-            if isinstance(finder, _Importer):
-                for name in finder.modules:
-                    sys.modules.pop(name, None)
-        sys.meta_path[:] = [importer, *(f for f in sys.meta_path if not isinstance(f, _Importer))]
+        _forget_outside_modules()
+        for known in self.modules:
+            sys.modules.pop(known.name, None)
+        sys.meta_path.insert(0, _Importer(self.modules))
         try:
             with redirect_stdout(sys.stderr):  # standard output is for results
                 module = importlib.import_module(self.modules[0].name)
@@ -126,6 +127,13 @@ class _Importer(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):  # ty
     def get_data(self, path: str) -> bytes:
         known = {str(module.path): module.source for module in self.modules.values()}
         return known[path] if path in known else Path(path).read_bytes()
+
+
+def _forget_outside_modules() -> None:
+    for finder in [finder for finder in sys.meta_path if isinstance(finder, _Importer)]:
+        sys.meta_path.remove(finder)
+        for name in finder.modules:
+            sys.modules.pop(name, None)
 
 
 def _users_module(name: str) -> Module | None:

@@ -65,7 +65,8 @@ def _judge_on_one_split(
     if any(len(entry.runs) < MIN_SEEDS and _is_stochastic(entry) for entry, _ in ranked):
         return Judgement("too few seeds")
     try:
-        resamples, rows = Resamples.of(store.test_scores(ranked[0][0].runs[0])), []
+        first = store.test_scores(ranked[0][0].runs[0])
+        resamples, rows = Resamples.of(first), []
         for entry, summary in ranked:
             tests = map(store.test_scores, entry.runs[:_RUNS_RESAMPLED])
             resampled = np.mean([resamples.metric(test, metric) for test in tests], axis=0)
@@ -73,7 +74,7 @@ def _judge_on_one_split(
     except DamagedError as error:
         log.warning("%s Its column gets no star.", error)
         return Judgement("damaged")
-    p_values = [one_split_p(rows[0], rival) for rival in rows[1:]]
+    p_values = [one_split_p(rows[0], rival, resamples.freedom(first, metric)) for rival in rows[1:]]
     return Judgement("one split", max(holm(p_values)) < alpha)
 
 
@@ -112,17 +113,20 @@ def wilcoxon_p(leads: Floats) -> float:
     return min(1.0, 2 * float(chances[: against + 1].sum()))
 
 
-def one_split_p(leader: OneSplit, rival: OneSplit) -> float:
-    """Welch's t-test of a lead, whose noise is that of the test pairs and of both trainings."""
+def one_split_p(leader: OneSplit, rival: OneSplit, freedom: int) -> float:
+    """Welch's t-test of a lead, whose noise is that of the test pairs and of both trainings.
+
+    `freedom` is the degrees of freedom of the variance over the resamples.
+    """
     from scipy.special import stdtr  # slow to import
 
     leads = leader.by_resample - rival.by_resample
-    sources = [(leads.var(ddof=1), len(leads) - 1)]  # each a variance and its degrees of freedom
+    sources = [(leads.var(ddof=1), freedom)]  # each a variance and its degrees of freedom
     for seeds in (leader.by_seed, rival.by_seed):
         if len(seeds) > 1:
             sources.append((seeds.var(ddof=1) / len(seeds), len(seeds) - 1))
     lead, variance = leader.by_seed.mean() - rival.by_seed.mean(), sum(v for v, _ in sources)
     if lead <= 1e-12 or variance <= 1e-24:
         return float(lead <= 1e-12)
-    freedom = variance**2 / sum(part**2 / own for part, own in sources)
-    return float(2 * stdtr(freedom, -lead / math.sqrt(variance)))
+    pooled = variance**2 / sum(part**2 / own for part, own in sources)
+    return float(2 * stdtr(pooled, -lead / math.sqrt(variance)))

@@ -38,6 +38,6 @@ def test_rescoring_a_heuristic_equals_running_it_under_those_negatives(lpcli):
 def test_a_suite_judges_a_winner_under_hard_negatives_and_refuses_ap(lpcli):
     suite = "columns: [{dataset: demo, negatives: hard, metric: %s}]\nrows: [cn, pa, mlp]"
     Path("hard.yaml").write_text(suite % "mrr")
-    assert "paired bootstrap" in lpcli("suite run hard.yaml --set epochs=2").text
+    assert "t-test" in lpcli("suite run hard.yaml --set epochs=2 --seeds 3 --split-seed 0").text
     Path("hard.yaml").write_text(suite % "ap")
     assert "ap is undefined" in lpcli("suite run hard.yaml", status=1).err

@@ -237,7 +237,7 @@ def test_outside_scores_join_the_leaderboard_as_external(lpcli, outside_scores):
     cells = lpcli("report --json --time").json["cells"]
     assert {cell["label"] for cell in cells} == {"cn", "mine (external)"}
     assert len({cell["fingerprint"] for cell in cells}) == 1
-    assert "paired bootstrap" in lpcli("report").text
+    assert "needs 3 seeds" in lpcli("report").text
     assert "no model" in lpcli("predict --top 1", judged["runs"][0]["path"], status=2).err
 
     write("mine.csv", [(a, b, -score) for a, b, score in outside_scores])

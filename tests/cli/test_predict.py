@@ -84,6 +84,8 @@ def test_trust_is_the_same_search_with_the_test_links_hidden(lpcli):
     hidden = split_dataset(dataset, SOURCES["lesmis"].protocol, 0).test.positives.tolist()
     known = to_networkx(dataset.graph)
     known.remove_edges_from(hidden)
+    known.remove_nodes_from(list(nx.isolates(known)))
+    hidden = [link for link in hidden if all(end in known for end in link)]
     pairs = sorted(map(sorted, nx.non_edges(known)))
 
     def precision(measure):
@@ -93,7 +95,7 @@ def test_trust_is_the_same_search_with_the_test_links_hidden(lpcli):
     trust = outcome.json["trust"]
     assert trust["precision"] == precision(nx.resource_allocation_index)
     assert trust["degree_precision"] == precision(nx.preferential_attachment)
-    assert (trust["chance"], trust["candidate_recall"]) == (25 / len(pairs), 1)
+    assert (trust["chance"], trust["candidate_recall"]) == (len(hidden) / len(pairs), 1)
     assert "All 2,672 unlinked pairs were scored" in outcome.err
 
 

@@ -94,7 +94,7 @@ def test_choosing_metrics_models_and_costs(lpcli):
     [
         ("--seeds 3", False, "too few shared splits"),
         ("--seeds 6", True, "Wilcoxon"),
-        ("--seed 0", True, "bootstrap"),
+        ("--seed 0", True, "t-test"),
     ],
 )
 def test_a_star_needs_enough_evidence(lpcli, seeds, starred, method):

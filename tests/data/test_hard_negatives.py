@@ -17,8 +17,11 @@ from tests.graphs import as_set, graph_of, random_graph, ring, small_graphs, to_
 
 @given(small_graphs())
 def test_they_are_distinct_non_links_that_share_an_end_with_their_link(graph):
-    assume((graph.degrees < graph.num_nodes - 1)[graph.links].any(axis=1).all())
-    negatives = hard_negatives(graph, graph.without([0]), graph.links, 500, RandomState(0))
+    train, linked = graph.without([0]), np.count_nonzero(graph.degrees)
+    assume(train.degrees[graph.links[0]].all())
+    assume((graph.degrees < linked - 1)[graph.links].any(axis=1).all())
+    negatives = hard_negatives(graph, train, graph.links, 500, RandomState(0))
+    assert train.degrees[negatives].all()
     for link, own in zip(graph.links, negatives, strict=True):
         assert len(as_set(own)) == len(own)
         assert not as_set(own) & as_set(graph.links)
@@ -28,7 +31,8 @@ def test_they_are_distinct_non_links_that_share_an_end_with_their_link(graph):
 def test_the_missing_link_of_a_clique_is_the_hardest():
     cliques = [list(combinations(range(start, start + 6), 2))[1:] for start in range(0, 60, 6)]
     graph = graph_of([link for clique in cliques for link in clique])
-    [negatives] = hard_negatives(graph, graph, np.array([[12, 15]]), 500, RandomState(0))
+    train = graph.without(graph.positions(np.array([[12, 15]])))
+    [negatives] = hard_negatives(graph, train, np.array([[12, 15]]), 500, RandomState(0))
     assert negatives[0].tolist() == [12, 13]
 
 
@@ -36,15 +40,17 @@ def test_each_measure_brings_its_best_nodes_however_often_an_end_recurs():
     """HeaRT's generator loses most of the nodes that are nearest by their features."""
     graph = random_graph(2000, 3000, dimensions=8)
     hub = int(graph.degrees.argmax())
-    neighbours, network = list(to_networkx(graph)[hub]), to_networkx(graph)
-    links = np.array([[hub, neighbour] for neighbour in neighbours])
-    negatives = hard_negatives(graph, graph, links, 500, RandomState(0))
+    network = to_networkx(graph)
+    distances = nx.single_source_shortest_path_length(network, hub, 2)
+    partners = [node for node, distance in distances.items() if distance == 2][:3]
+    links = np.array([[hub, partner] for partner in partners])
+    negatives = hard_negatives(graph.with_links(links), graph, links, 500, RandomState(0))
     assert negatives.shape == (len(links), 500, 2)
     assert (negatives[:, :250] == negatives[0, :250]).all()
 
     unit = graph.features / np.linalg.norm(graph.features, axis=1, keepdims=True)
-    candidates = list(nx.non_neighbors(network, hub))
-    by_features = sorted(candidates, key=lambda node: -unit[node] @ unit[hub])[:83]
+    candidates = [n for n in nx.non_neighbors(network, hub) if network[n] and n not in partners]
+    by_features = sorted(candidates, key=lambda node: -unit[node] @ unit[hub])[:80]
     two_hops = [node for node in candidates if list(nx.common_neighbors(network, hub, node))]
     assert {*by_features, *two_hops} <= set(negatives[0, :250, 1])
 
@@ -73,7 +79,9 @@ def test_the_held_out_links_are_those_of_the_random_protocol_and_a_seed_repeats(
     source = SOURCES["demo"]
     dataset, hard = source.load(None), source.choose(ProtocolChoices(negatives="hard")).protocol
     easy, first, again = (split_dataset(dataset, p, 3) for p in (source.protocol, hard, hard))
-    assert np.array_equal(easy.test.positives, first.test.positives)
+    assert np.array_equal(easy.train.links, first.train.links)
+    seen = easy.train.degrees[easy.test.positives].all(axis=1)
+    assert np.array_equal(easy.test.positives[seen], first.test.positives)
     assert np.array_equal(first.test.negatives, again.test.negatives)
 
 

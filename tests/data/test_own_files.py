@@ -398,3 +398,22 @@ def test_homophily_counts_the_links_whose_ends_both_have_labels(with_nodes):
     labels = "id,age,class\na,1,x\nb,2,x\nc,3,y\nd,4,\n"
     counts = with_nodes(labels, "labels", links="a,b\nb,c\nc,d\n").statistics
     assert (counts.classes, counts.edge_homophily) == (2, 0.5)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [{"indices": [1, 2, 10**6]}, {"indices": [1, 2, -7]}, {"indptr": [0, 9, 2, 3]}],
+    ids=str,
+)
+@pytest.mark.parametrize("command", ["prepare bad.npz", "prepare links.csv --features bad.npz"])
+def test_a_malformed_sparse_matrix_is_refused(lpcli, damage, command):
+    parts = {
+        "format": "csr",
+        "shape": [3, 3],
+        "data": [1, 1, 1],
+        "indices": [1, 2, 0],
+        "indptr": [0, 1, 2, 3],
+    }
+    np.savez("bad.npz", **parts | damage)
+    Path("links.csv").write_text("0,1\n1,2\n")
+    assert "bad.npz cannot be read as .npz" in lpcli(command, status=2).err

@@ -84,6 +84,12 @@ def test_stays_at_chance_on_a_random_graph(case, hardware, tmp_path):
     assert Contract(MODELS[case[0]], quick(*case), hardware, Store(tmp_path)).stays_at_chance()
 
 
+@pytest.mark.parametrize("name", MODELS)
+def test_stays_at_chance_on_a_sparse_random_graph(name, hardware, tmp_path):
+    contract = Contract(MODELS[name], quick(name, {}, brief=True), hardware, Store(tmp_path))
+    assert contract.stays_at_chance_when_sparse()
+
+
 def test_keeps_the_rest_of_the_contract_on_two_threads(case, hardware, tmp_path):
     """There, sums can change their order."""
     hardware, store = claim_hardware(hardware.device, threads=2), Store(tmp_path)
@@ -94,7 +100,7 @@ def test_keeps_the_rest_of_the_contract_on_two_threads(case, hardware, tmp_path)
     first, other = (
         store.test_scores(run).scores for run in (contract.on_bare, contract.train(bare(), 1))
     )
-    assert np.array_equal(first, other) == (MODELS[case[0]].family == "heuristic")
+    assert np.array_equal(first, other) == (not MODELS[case[0]].stochastic)
 
 
 @pytest.mark.parametrize("name", NEURAL)

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 from scipy.stats import wilcoxon
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 from lpcli.experiments.scoring.evaluator import Evaluation
-from lpcli.reports.significance import bootstrap_p, holm, sampling_error, splits_needed, wilcoxon_p
+from lpcli.reports.resampling import Resamples, sampling_error
+from lpcli.reports.significance import OneSplit, holm, one_split_p, splits_needed, wilcoxon_p
 from lpcli.reports.timing import fitted_exponent
 from lpcli.reports.verdict import verdict
 
@@ -31,33 +32,79 @@ def test_the_wilcoxon_p_is_two_sided_and_only_for_the_leader():
     assert wilcoxon_p(-leads) == wilcoxon_p(np.zeros(20)) == 1
 
 
-def test_the_bootstrap_agrees_with_the_normal_approximation():
-    noise = np.random.RandomState(0).normal(size=400)
-    noise = (noise - noise.mean()) / noise.std()
-    leads = np.column_stack([noise + 1.96 / 20, 0 * noise])
-    assert bootstrap_p([leads]) == pytest.approx([0.05, 1], abs=0.015)
-
-
 def test_the_sampling_error_is_the_spread_of_the_auc_over_fresh_test_sets():
     random, is_link = np.random.RandomState(0), np.arange(600) < 300
     draws = [random.normal(size=600) + 1.5 * is_link for _ in range(300)]
-
-    class OneRun:
-        def test_scores(self, run):
-            return Evaluation(None, is_link, draws[0])
-
     spread = np.std([roc_auc_score(is_link, scores) for scores in draws])
-    assert sampling_error(None, "auc", OneRun()) == pytest.approx(spread, rel=0.15)
+    error = sampling_error(Evaluation(None, is_link, draws[0]), "auc")
+    assert error == pytest.approx(spread, rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("name", "oracle"), [("auc", roc_auc_score), ("ap", average_precision_score)]
+)
+def test_a_resampled_metric_is_that_of_the_weighted_pairs(name, oracle):
+    is_link = np.arange(90) % 3 == 0
+    test = Evaluation(None, is_link, (np.random.RandomState(0).randn(90) + is_link).round(1))
+    resamples, weights = Resamples.of(test), np.empty(90)
+    for number, found in enumerate(resamples.metric(test, name)[:5]):
+        weights[is_link], weights[~is_link] = resamples.links[number], resamples.negatives[number]
+        assert found == pytest.approx(oracle(is_link, test.scores, sample_weight=weights))
+
+
+def share_of_stars(metric, seeds, training_noise, own_errors, lead=0.0, experiments=300):
+    """Two models, equally good but for `lead`, on a new test set and new seeds each time."""
+    random, is_link, stars = np.random.RandomState(0), np.arange(400) < 200, 0
+    drawn = Resamples.of(Evaluation(None, is_link, np.zeros(400)))
+    resamples = Resamples(drawn.links[:40], drawn.negatives[:40])
+    for _ in range(experiments):
+        shared, rows = random.randn(400), []
+        for skill in (1.5 + lead, 1.5):
+            errors = shared + own_errors * random.randn(400)
+            skills = skill + training_noise * random.randn(seeds)
+            tests = [Evaluation(None, is_link, errors + each * is_link) for each in skills]
+            resampled = np.mean([resamples.metric(test, metric) for test in tests], axis=0)
+            rows.append(OneSplit(np.array([test.metrics[metric] for test in tests]), resampled))
+        leader, rival = sorted(rows, key=lambda row: -row.by_seed.mean())
+        stars += one_split_p(leader, rival, resamples.freedom(tests[0], metric)) < 0.05
+    return stars / experiments
+
+
+LEVEL = 0.05 + 2 * (0.05 * 0.95 / 300) ** 0.5  # with the error of the simulation
+
+
+@pytest.mark.parametrize("metric", ["auc", "ap", "mrr", "hits@1", "hits@20"])
+@pytest.mark.parametrize(
+    ("seeds", "training_noise", "own_errors"),
+    [(3, 0.4, 0.0), (3, 0.1, 0.5), (1, 0.0, 0.5)],
+    ids=["one model against itself", "two models", "two heuristics"],
+)
+def test_the_test_on_one_split_keeps_its_level(metric, seeds, training_noise, own_errors):
+    assert share_of_stars(metric, seeds, training_noise, own_errors) <= LEVEL
+
+
+def test_the_test_on_one_split_finds_a_real_lead():
+    assert share_of_stars("auc", 3, 0.1, 0.5, lead=0.8, experiments=50) > 0.9
+
+
+@pytest.mark.parametrize(("rows", "splits"), [(2, 6), (2, 20), (4, 10), (2, 60)])
+def test_the_test_over_splits_keeps_its_level(rows, splits):
+    random, stars = np.random.RandomState(0), 0
+    for _ in range(300):
+        scores = (random.randn(splits) + 0.3 * random.randn(rows, splits)).round(1)
+        best, *others = scores[np.argsort(-scores.mean(axis=1))]
+        stars += max(holm([wilcoxon_p(best - other) for other in others])) < 0.05
+    assert stars / 300 <= LEVEL
 
 
 def test_the_margin_counts_our_splits_and_one_published_split():
-    # With noise 0.01 and 3 splits it is 2 sqrt(1/3 + 1) = 2.31 points.
+    margin = pytest.approx(0.02 * (1 / 3 + 1) ** 0.5)  # with noise 0.01 and 3 splits
     assert [verdict(gap, 0.01, 3, 0) for gap in (0.024, 0.023, -0.024)] == [
-        "above",
-        "matches",
-        "below",
+        ("above", margin),
+        ("matches", margin),
+        ("below", margin),
     ]
-    assert verdict(0.024, 0.01, 3, 0.02) == "inconclusive"
+    assert verdict(0.024, 0.01, 3, 0.02).word == "inconclusive"
 
 
 def test_the_exponent_comes_from_the_largest_sizes():

@@ -88,3 +88,35 @@ def test_an_address_where_nothing_listens_is_refused(lpcli):
         address = f"127.0.0.1:{closed.getsockname()[1]}"
         err = lpcli(f"suite run quickstart --ray {address}", status=2).err
     assert "cannot join that cluster" in err
+
+
+def test_a_job_that_runs_out_of_memory_is_not_retried_and_aa_holds_no_gpu(
+    lpcli, cluster, monkeypatch
+):
+    import ray
+
+    asked = []
+
+    class Task:
+        """Records what each job asks of Ray, which kills it for its memory."""
+
+        def options(self, **options):
+            asked.append(self.given | options)
+            return self
+
+        def remote(self, *arguments):
+            return ray.put(None)
+
+    def remote(**options):
+        Task.given = options
+        return lambda function: Task()
+
+    def get(reference):
+        raise ray.exceptions.OutOfMemoryError("killed by the memory monitor")
+
+    monkeypatch.setattr(ray, "remote", remote)
+    monkeypatch.setattr(ray, "get", get)
+    Path("mine.yaml").write_text("columns: [lesmis]\nrows: [aa, stack, gcn]")
+    outcome = lpcli(f"suite run mine.yaml --json --device cuda --ray {cluster.address}", status=1)
+    assert {cell["status"] for cell in outcome.json["cells"]} == {"out of memory"}
+    assert [(each["num_gpus"], each["max_retries"]) for each in asked] == [(0, 0), (0, 0), (1, 0)]
