@@ -36,9 +36,9 @@ class Resamples:
 
     def freedom(self, test: Evaluation, name: str) -> int:
         """The degrees of freedom of a variance over these resamples."""
-        # Among shared negatives these two hang on the highest few, and no resample has a higher one.
+        # Among shared negatives these hang on the highest few, and no resample has a higher one.
         few_decide = test.own_counts is None and name in ("mrr", "hits@1")
-        return 4 if few_decide else min(self.links.shape) - 1
+        return 3 if few_decide else min(self.links.shape) - 1
 
     def metric(self, test: Evaluation, name: str) -> Floats:
         """[resamples] the metric of each resampled test set."""
