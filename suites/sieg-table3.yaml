@@ -122,7 +122,7 @@ rows:
     settings: {epochs: 12, patience: 4, lr: 0.00015, weight_decay: 0, target_share: 0.05,
                valid_share: 0.08, features: true, batch_size: 128, batch_nodes: 65536, hops: 1,
                max_nodes_per_hop: 100, hidden: 2000, dropout: 0.5, powers: 1, pooling: sum,
-               feature_norm: rows, decoder_norm: true}
+               feature_norm: rows, decoder_norm: true, node2vec_width: 16, walk_epochs: 20}
     per_dataset:
       ogbl-citation2: {lr: 2e-05, target_share: 0.02, valid_share: 0.01, hidden: 4200}
       ogbl-vessel: {lr: 0.005, valid_share: 1, hidden: 1024, powers: 3}

@@ -68,7 +68,7 @@ rows:
     label: SEAL
     settings: {epochs: 12, patience: 4, lr: 0.001, weight_decay: 0, target_share: 1, valid_share: 1,
                features: true, batch_size: 128, batch_nodes: 65536, hops: 2, max_nodes_per_hop: 100,
-               hidden: 32, dropout: 0.5, layers: 3, sortpool_k: null, feature_dropout: 0.5,
+               hidden: 32, dropout: 0.5, layers: 3, sortpool_k: null, feature_dropout: 0,
                feature_norm: none}
     per_dataset:
       pubmed: {epochs: 4}
@@ -82,8 +82,8 @@ rows:
     label: PS2
     settings: {epochs: 200, patience: 50, lr: 0.01, weight_decay: 0, target_share: 0.3,
                valid_share: 1, features: true, hidden: 32, batch_size: null, negative_ratio: 1,
-               masking: true, decoder_layers: 2, decoder_hidden: 32, decoder_dropout: 0, layers: 3,
-               dropout: 0.5, selector_hidden: 256, temperature: 0.07, search_share: 0.1,
+               masking: true, decoder_layers: 2, decoder_hidden: 32, decoder_dropout: 0.5,
+               layers: 3, dropout: 0.5, selector_hidden: 256, temperature: 0.07, search_share: 0.1,
                finetune_lr: 0.0001, max_gradient_norm: 1}
     published: {pubmed: 97.60 ± 0.10, cora: 92.31 ± 0.31, citeseer: 90.29 ± 0.36}
     not_comparable:

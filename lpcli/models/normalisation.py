@@ -24,21 +24,14 @@ class NormalisingSettings(FeatureSettings):
 SettingsT = TypeVar("SettingsT", bound=NormalisingSettings)
 
 
-def unit_columns(features: Floats) -> Floats:
-    """What OGB's examples do to the coordinates of ogbl-vessel."""
-    lengths = np.sqrt(np.square(features).sum(0, dtype=np.float64))
-    scaled: Floats = features / np.where(lengths > 0, lengths, 1).astype(np.float32)
-    return scaled
-
-
-def unit_rows(features: Floats) -> Floats:
-    """As PyG's `NormalizeFeatures`: the least entry becomes 0, and no row sums to more than 1."""
-    shifted: Floats = features - features.min()
-    shifted /= np.maximum(shifted.sum(1, keepdims=True), 1)
-    return shifted
-
-
-_NORMS = {"columns": unit_columns, "rows": unit_rows}
+def normalised(features: Floats, norm: FeatureNorm) -> Floats:
+    if norm == "columns":  # as OGB's examples do to the coordinates of ogbl-vessel
+        lengths = np.sqrt(np.square(features).sum(0, dtype=np.float64))
+        return np.asarray(features / np.where(lengths > 0, lengths, 1), np.float32)
+    if norm == "rows":  # as PyG's NormalizeFeatures, which leaves the rows that sum to less
+        shifted = features - features.min()
+        return np.asarray(shifted / np.maximum(shifted.sum(1, keepdims=True), 1))
+    return features
 
 
 class NormalisingModel(Model[SettingsT]):
@@ -46,5 +39,5 @@ class NormalisingModel(Model[SettingsT]):
 
     def __init__(self, settings: SettingsT, train: Graph, context: Context) -> None:
         if train.features is not None and settings.feature_norm != "none":
-            train = replace(train, features=_NORMS[settings.feature_norm](train.features))
+            train = replace(train, features=normalised(train.features, settings.feature_norm))
         super().__init__(settings, train, context)

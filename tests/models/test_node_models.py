@@ -179,6 +179,11 @@ def test_ps2_clips_the_gradients_of_its_network_and_of_its_selector_apart(settin
         )
 
 
+def test_ps2s_dropout_reaches_its_head():
+    head, products = build("ps2", GRAPH).decoder.head.train(), torch.ones(50, 32)
+    assert len(head(products).unique()) > 40
+
+
 def test_ps2s_selector_gradient_is_that_of_the_unrolled_step(monkeypatch):
     # Through linear layers in double precision, the exact second derivative is at hand.
     monkeypatch.setattr("lpcli.models.node.layers.symmetric_product", lambda _, vectors: vectors)

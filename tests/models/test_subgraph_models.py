@@ -1,7 +1,11 @@
+from dataclasses import replace
+from itertools import count
+
 import networkx as nx
 import numpy as np
 import pytest
 import torch
+from sklearn.metrics import roc_auc_score
 from torch import nn
 from torch_geometric.nn import MLP, GCNConv, SortAggregation
 
@@ -163,6 +167,12 @@ def test_ngnn_adds_depth_without_seeing_further():
     assert deep_size > plain_size
 
 
+def test_seal_trains_on_whole_features():
+    model = build("seal", GRAPH, dropout=0.0)
+    batch, _ = next(model.batches())
+    close(model.network.train()(batch), model.network.eval()(batch), 0)
+
+
 def test_s3grls_rows_equal_dense_powers():
     subgraphs = SubgraphExtractor(*GRAPH.adjacency, 2, None, 0)(PAIRS)
     found = diffused_rows(
@@ -188,6 +198,23 @@ def test_s3grls_decoder_equals_pygs_mlp_with_batch_normalisation_after_the_relu(
         theirs.load_state_dict(layer.state_dict())
     close(decoder(rows), stock(rows))
     close(decoder(rows[:1]), stock.eval()(rows[:1]))  # a step may be left with one pair
+
+
+def test_without_features_s3grl_reads_node2vec_vectors_and_stores_them():
+    graph = graph_of(nx.connected_caveman_graph(4, 8).edges)
+    model, pairs, rising = build("s3grl", graph, epochs=1, hidden=8), all_pairs(graph), count()
+    model.fit(lambda scorer: next(rising))
+    weights = model.weights()
+    vectors = weights.pop("node2vec")
+    distances = np.linalg.norm(vectors[pairs[:, 0]] - vectors[pairs[:, 1]], axis=1)
+    assert roc_auc_score(pairs[:, 0] // 8 != pairs[:, 1] // 8, distances) > 0.95
+
+    with_features = build("s3grl", replace(graph, features=vectors), hidden=8, feature_norm="none")
+    with_features.restore(weights)
+    reloaded = build("s3grl", graph, hidden=8)
+    reloaded.restore(model.weights())
+    for same in (with_features, reloaded):
+        np.testing.assert_array_equal(same.scorer(graph)(pairs), model.scorer(graph)(pairs))
 
 
 def test_extraction_threads_do_not_change_the_scores_and_capped_subgraphs_are_counted():

@@ -17,5 +17,5 @@ ADDED_SETTINGS: dict[str, dict[str, Any]] = {
     "disenlink": {"link_totals": "receiver"},
     "mplp": {"feature_dropout": 0.0, "jumping_knowledge": False, "product_layers": 1},
     "ps2": {"max_gradient_norm": None},
-    "s3grl": _RAW_FEATURES | {"decoder_norm": False},
+    "s3grl": _RAW_FEATURES | {"decoder_norm": False, "node2vec_width": 0, "walk_epochs": 20},
 }

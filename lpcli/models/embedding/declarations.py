@@ -1,24 +1,14 @@
 from pydantic import Field
 
 from lpcli.models.declaration import Declaration, Presets
-from lpcli.models.node.settings import DecoderSettings
+from lpcli.models.node.settings import DecoderSettings, WalkSettings
 from lpcli.models.normalisation import NormalisingSettings
-from lpcli.models.settings import Hidden, TargetShare, TrainingSettings
+from lpcli.models.settings import Hidden, TargetShare
 from lpcli.models.space import LEARNING_RATE, WEIGHT_DECAY, Range
 
 
 class MfSettings(DecoderSettings):
     target_share: TargetShare = 1.0
-
-
-class WalkSettings(TrainingSettings):
-    hidden: Hidden = 128
-    p: float = Field(1.0, ge=0.01, le=100, description="a step back weighs 1/p")
-    q: float = Field(1.0, ge=0.01, le=100, description="a step outwards weighs 1/q")
-    walks: int = Field(10, ge=1, description="walks per node and skip-gram epoch")
-    walk_length: int = Field(20, ge=2, description="nodes in a walk")
-    window: int = Field(10, ge=2, description="nodes in a context window")
-    walk_batch: int = Field(256, ge=1, description="walks per skip-gram step")
 
 
 class Node2vecSettings(MfSettings, WalkSettings, NormalisingSettings):

@@ -5,6 +5,7 @@ from pydantic import Field, field_validator, model_validator
 from lpcli.models.declaration import SLOW_SEARCH_PAIRS, Declaration
 from lpcli.models.node import presets
 from lpcli.models.node.settings import (
+    DecoderDropout,
     DecoderLayers,
     DecoderSettings,
     MessageSettings,
@@ -106,6 +107,7 @@ class Ps2Settings(DecoderSettings, MessageSettings):
     patience: Patience = 50
     hidden: Hidden = 32
     decoder_layers: DecoderLayers = 2
+    decoder_dropout: DecoderDropout = 0.5
     layers: Layers = 3
     dropout: Rate = Field(0.5, description="dropout between the GCN layers")
     selector_hidden: int = Field(256, ge=1, description="width of the selector")

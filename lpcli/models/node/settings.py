@@ -22,6 +22,7 @@ NegativeRatio = Annotated[float, Field(gt=0, description="training negatives per
 Masking = Annotated[bool, Field(description="hide a step's links from message passing")]
 DecoderLayers = Annotated[int, Field(ge=0, le=64, description="hidden layers of the decoder")]
 DecoderHidden = Annotated[int, Field(ge=1, description="width of the decoder")]
+DecoderDropout = Annotated[Rate, Field(description="dropout after each decoder layer")]
 
 
 class LinkSettings(TrainingSettings):
@@ -65,4 +66,14 @@ class MessageSettings(LinkSettings, FeatureSettings):
 class DecoderSettings(LinkSettings):
     decoder_layers: DecoderLayers = 1
     decoder_hidden: DecoderHidden = 32
-    decoder_dropout: Rate = Field(0.0, description="dropout after each decoder layer")
+    decoder_dropout: DecoderDropout = 0.0
+
+
+class WalkSettings(TrainingSettings):
+    hidden: Hidden = 128
+    p: float = Field(1.0, ge=0.01, le=100, description="a step back weighs 1/p")
+    q: float = Field(1.0, ge=0.01, le=100, description="a step outwards weighs 1/q")
+    walks: int = Field(10, ge=1, description="walks per node and skip-gram epoch")
+    walk_length: int = Field(20, ge=2, description="nodes in a walk")
+    window: int = Field(10, ge=2, description="nodes in a context window")
+    walk_batch: int = Field(256, ge=1, description="walks per skip-gram step")

@@ -49,6 +49,10 @@ class S3grlSettings(SubgraphSettings, NormalisingSettings):
     pooling: Literal["mean", "sum"] = Field("mean", description="over the common neighbours")
     feature_norm: FeatureNorm = "rows"
     decoder_norm: bool = Field(True, description="batch normalisation in the decoder too")
+    node2vec_width: int = Field(
+        16, ge=0, description="without features, read node2vec vectors this wide; 0 for none"
+    )
+    walk_epochs: int = Field(20, ge=1, description="most epochs of skip-gram for those vectors")
 
 
 class DgcnnSettings(SubgraphSettings, NormalisingSettings):
@@ -56,13 +60,14 @@ class DgcnnSettings(SubgraphSettings, NormalisingSettings):
     sortpool_k: Annotated[int, Field(ge=MIN_SORTPOOL_K)] | None = Field(
         None, description="rows that SortPool keeps; null for the 60th percentile of sizes"
     )
-    feature_dropout: FeatureDropout = 0.5
+    feature_dropout: FeatureDropout = 0.0
 
     def extra_stages(self, layer: int) -> int:
         return 0
 
 
 class NgnnSettings(DgcnnSettings):
+    feature_dropout: FeatureDropout = 0.5
     ngnn_layers: NgnnLayers = "first"
     ngnn_stages: int = Field(1, ge=1, le=2, description="ReLU and linear stages after such a layer")
 

@@ -19,8 +19,7 @@ AUTHORS_DATASETS = tuple(_SHARES)
 _UNIT_COLUMNS = {"feature_norm": "columns"}  # for vessel's coordinates, which only SIEG reads raw
 
 SEAL: Presets = _SHORTER | {
-    dataset: shares | {"lr": 1e-4, "batch_size": 32, "feature_dropout": 0.0}
-    for dataset, shares in _SHARES.items()
+    dataset: shares | {"lr": 1e-4, "batch_size": 32} for dataset, shares in _SHARES.items()
 }
 SEAL["ogbl-vessel"] |= _UNIT_COLUMNS
 

@@ -8,17 +8,21 @@ from scipy.sparse import csr_array, eye_array, issparse
 from torch import Tensor, nn
 from torch.nn.functional import batch_norm
 
-from lpcli.arrays import Floats, Ints
+from lpcli.arrays import Array, Floats, Ints
 from lpcli.data.graph import Graph
 from lpcli.kernels.subgraphs import Subgraphs
+from lpcli.models.base import Training, Validate
 from lpcli.models.features import NodeFeatures
-from lpcli.models.normalisation import NormalisingModel
+from lpcli.models.node.settings import WalkSettings
+from lpcli.models.node.skip_gram import SkipGram
+from lpcli.models.normalisation import NormalisingModel, normalised
 from lpcli.models.sparse import Csr, product
 from lpcli.models.subgraph.declarations import S3grlSettings
 from lpcli.models.subgraph.frame import SubgraphModel
 from lpcli.models.transfer import on_device
 
 _TARGET, _COMMON_NEIGHBOUR = 1, 2  # their DRNL labels
+_VECTORS = "node2vec"  # their name among the weights
 
 
 class DiffusedBatch(NamedTuple):
@@ -84,9 +88,43 @@ class S3grlNetwork(nn.Module):
 
 
 class S3grl(NormalisingModel[S3grlSettings], SubgraphModel[S3grlSettings, DiffusedBatch]):
+    vectors: Floats | None = None  # node2vec's, where they stand in for the features
+
     def build_network(self) -> nn.Module:
         self.details["node_input"] = "features" if self.features else "the target indicator alone"
+        if self.features is None and (width := self.settings.node2vec_width):
+            self.details["node_input"] = "node2vec vectors"
+            self._use_vectors(np.zeros((self.train.num_nodes, width), np.float32))
         return S3grlNetwork(self.settings, self.features.dimensions if self.features else 0)
+
+    def fit(self, validate: Validate) -> Training:
+        if self.vectors is None:
+            return super().fit(validate)
+        settings, epochs = self.settings, self.settings.walk_epochs
+        walks = {
+            "epochs": epochs,
+            "patience": epochs,
+            "lr": 0.01,
+            "hidden": settings.node2vec_width,
+        }
+        skip_gram = SkipGram(WalkSettings.model_validate(walks), self.train, self.context)
+        walking = skip_gram.fit(validate)
+        self._use_vectors(normalised(skip_gram.weights()["vectors"], settings.feature_norm))
+        return walking.then(super().fit(validate))
+
+    def weights(self) -> dict[str, Array]:
+        return super().weights() | ({} if self.vectors is None else {_VECTORS: self.vectors})
+
+    def restore(self, weights: dict[str, Array]) -> None:
+        super().restore({name: array for name, array in weights.items() if name != _VECTORS})
+        if self.vectors is not None:
+            self._use_vectors(weights[_VECTORS])
+
+    def count_parameters(self) -> int:
+        return super().count_parameters() + (0 if self.vectors is None else self.vectors.size)
+
+    def _use_vectors(self, vectors: Floats) -> None:
+        self.vectors, self.features = vectors, NodeFeatures(vectors)
 
     def network_inputs(self, subgraphs: Subgraphs, graph: Graph) -> DiffusedBatch:
         firsts, common = (
