@@ -31,6 +31,7 @@ rows:
     label: node2vec
     settings: {walk_epochs: 2, epochs: 200, patience: 30}
   - vgae
+  - sage
   - graff-lp
   - {model: refined-gae, presets: false}  # the authors' width takes many minutes a run on a CPU
   - model: sieg
