@@ -1,14 +1,15 @@
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from lpcli.data.catalog import Source, own_name
 from lpcli.data.dataset import Dataset
-from lpcli.data.own.objects import InMemory, read_object
-from lpcli.data.own.paths import edge_list_protocol
-from lpcli.experiments.session import data_folder
+from lpcli.data.own.paths import InMemory, OwnFiles, edge_list_protocol
+from lpcli.data.own.reading import FILE_OPTIONS, NodeFiles, is_frame
+from lpcli.errors import InputError
+from lpcli.experiments.session import announce_reading, data_folder
 from lpcli.experiments.suites.grid import column_source
 from lpcli.experiments.suites.suite import Column
 
@@ -43,21 +44,42 @@ def load(
     data_dir: str | Path | None = None,
     **options: object,
 ) -> Data:
-    """Read a dataset's name, a path, a PyG `Data`, a networkx graph or a SciPy sparse matrix.
+    """Read a dataset's name, a path, a DataFrame, or a graph of networkx, SciPy or PyG.
 
-    `name` is what reports call a graph from memory. `features` is a path or, for such a graph, a
-    matrix with a row per node. `options` are the keys of a suite's column, such as `split`.
+    `name` is what reports call a graph from memory. `features` is a path, a DataFrame with the
+    nodes' ids or, for a graph object, a matrix with a row per node. `options` are the keys of a
+    suite's column, such as `split`; those that name a file of attributes take a DataFrame too.
     """
-    named = isinstance(graph, str | os.PathLike)
-    if named or isinstance(features, str | os.PathLike):
+    if (
+        isinstance(graph, str | os.PathLike)
+        or isinstance(features, str | os.PathLike)
+        or is_frame(features)
+    ):
         options, features = options | {"features": features}, None
+    frames = {key: options.pop(key) for key in FILE_OPTIONS if is_frame(options.get(key))}
     options = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in options.items()}
+    if frames.keys() & {"source_features", "target_features"} and not options.get("bipartite"):
+        raise InputError("features for one side need two sides: give bipartite=True.")
     if isinstance(graph, str | os.PathLike):
         data = Data.named(os.fspath(graph), options, data_dir)
+        data = _with_frames(data, frames) if frames else data
     else:
+        from lpcli.data.own.objects import read_object
+
         column = Column.parse({"dataset": own_name(name), **options}, "option")
-        origin = InMemory(read_object(column.dataset, graph, features, column))
+        files = replace(NodeFiles.of(column), **frames)
+        origin = InMemory(read_object(column.dataset, graph, features, files, column))
         source = Source(column.dataset, origin, edge_list_protocol(column), "your own graph")
         data = Data(column, source.choose(column), None)
-    _ = data.dataset  # a fault shows here, and not in the middle of training
+    announce_reading(data.dataset)  # a fault shows here, and not in the middle of training
     return data
+
+
+def _with_frames(data: Data, frames: dict[str, object]) -> Data:
+    """A graph from a file, with attributes from memory."""
+    origin = data.source.origin
+    if not isinstance(origin, OwnFiles):
+        raise InputError(f"{next(iter(frames))} does not apply to {data.source.name}.")
+    dataset = origin.read(data.source.name, replace(origin.node_files, **frames))
+    in_memory = InMemory(replace(dataset, files=(origin.path, *origin.node_files.paths)))
+    return replace(data, source=replace(data.source, origin=in_memory))

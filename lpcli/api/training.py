@@ -1,3 +1,4 @@
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -77,7 +78,11 @@ def train(
     split anew.
     """
     if not isinstance(data, Data):
-        data = load(data, data_dir=execution.get("data_dir"))
+        data = (
+            Data.named(os.fspath(data), {}, execution.get("data_dir"))
+            if isinstance(data, str | os.PathLike)
+            else load(data)
+        )
     suite = Suite(
         columns=[data.column],
         rows=[

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from lpcli.data.own.reading import Separator
+from lpcli.data.own.reading import Layout, Separator
 from lpcli.data.protocol import Metric, NegativesChoice
 
 
@@ -45,8 +45,14 @@ class DataOptions:
         _protocol("What chooses the checkpoint: auc, ap, mrr or hits@K.", metavar="NAME"),
     ] = None
     features: Annotated[
-        str | None, _file("Node features: a table keyed by id, .npy or .npz.", metavar="FILE")
+        str | None, _file("Node attributes: a table with the ids, .npy or .npz.", metavar="FILE")
     ] = None
+    source_features: Annotated[
+        str | None, _file("The same for a bipartite graph's sources.", metavar="FILE")
+    ] = None
+    target_features: Annotated[str | None, _file("The same for its targets.", metavar="FILE")] = (
+        None
+    )
     labels: Annotated[str | None, _file("Node classes, for homophily.", metavar="FILE")] = None
     source: Annotated[
         str | None, _file("The column of first ends: a name, or a number from 1.", metavar="COLUMN")
@@ -56,7 +62,8 @@ class DataOptions:
         bool | None, _file("Whether the first row names the columns.", "--header/--no-header")
     ] = None
     separator: Annotated[
-        Separator | None, _file("tab, semicolon, comma, pipe or space.", metavar="NAME")
+        Separator | None,
+        _file("tab, semicolon, comma, pipe, double-colon or space.", metavar="NAME"),
     ] = None
     comments: Annotated[
         bool | None, _file("Whether # and % start comments.", "--comments/--no-comments")
@@ -69,8 +76,15 @@ class DataOptions:
         str | None, _file("Hold out the links that came last in this column.", metavar="COLUMN")
     ] = None
     bipartite: Annotated[
-        bool, _file("Keep the two columns' ids apart, and link only across.", "--bipartite")
-    ] = False
+        bool | None,
+        _file("Whether the two columns are two kinds of node.", "--bipartite/--no-bipartite"),
+    ] = None
+    layout: Annotated[Layout | None, _file("edges, matrix or adjacency-list.", metavar="NAME")] = (
+        None
+    )
+    encoding: Annotated[
+        str | None, _file("Of text files, if they are not UTF-8.", metavar="NAME")
+    ] = None
 
     @property
     def given(self) -> dict[str, Any]:

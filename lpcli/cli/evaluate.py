@@ -54,7 +54,9 @@ def evaluate(
         loaded, store = load(dataset, data_dir=data_dir, **data.given), open_store(runs)
         [seeds] = Choices(split_seed=split_seed).paired([seed or 0], loaded.source.protocol)
         name = name or scores.stem
-        judged = judge_scores(scores, name, loaded.source, loaded.dataset, seeds, store)
+        judged = judge_scores(
+            scores, name, loaded.source, loaded.dataset, seeds, store, data.encoding
+        )
         folder = store.folder(judged)
     else:
         raise InputError("give a RUN, perhaps with --negatives, or else --scores with --dataset.")

@@ -3,17 +3,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 from typer import Option
 
-from lpcli.arrays import Ints, Pairs
+from lpcli.arrays import Pairs
 from lpcli.cli import options
 from lpcli.cli.output import print_json, results, say
 from lpcli.cli.progress import RunProgress
 from lpcli.data.dataset import Dataset
 from lpcli.data.graph import canonical
-from lpcli.data.own.pair_rows import open_pairs, read_pairs
-from lpcli.data.own.reading import Reading
 from lpcli.errors import InputError
 from lpcli.experiments.execution.executor import Job
 from lpcli.experiments.execution.hardware import claim_hardware
@@ -36,6 +33,9 @@ def predict(
     ] = None,
     pairs: Annotated[
         Path | None, Option(metavar="FILE", help="Score the pairs in this file instead.")
+    ] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Of that file, if it is not UTF-8.")
     ] = None,
     explain: Annotated[
         bool,
@@ -69,7 +69,8 @@ def predict(
     dataset, setup = saved.dataset, saved.run.spec.setup
     if output:
         check_output(output, [*saved.files, *([pairs] if pairs else [])], saved.store)
-    asked, nodes = _read_queries(pairs, dataset) if pairs else None, _find_nodes(node, dataset)
+    asked = _read_queries(pairs, dataset, encoding) if pairs else None
+    nodes = dataset.find_nodes(node) if node else None
     with RunProgress() as monitor:
         split = saved.split()
         model = saved.model(split, hardware, monitor.of(Job(saved.run.spec)))
@@ -102,19 +103,12 @@ def predict(
         say(sentence)
 
 
-def _read_queries(path: Path, dataset: Dataset) -> Pairs:
-    rows = read_pairs(*open_pairs(path, Reading()))
-    pairs = rows.known(dataset.names, dataset.name)
+def _read_queries(path: Path, dataset: Dataset, encoding: str | None) -> Pairs:
+    from lpcli.data.own.queries import read_known_pairs
+
+    rows, pairs = read_known_pairs(path, dataset, encoding)
     if (loops := pairs[:, 0] == pairs[:, 1]).any() and not dataset.official:
-        raise InputError(f"{rows.at(loops.argmax())}: a node cannot be linked to itself.")
+        raise InputError(
+            f"{rows.table.at(int(loops.argmax()))}: a node cannot be linked to itself."
+        )
     return pairs
-
-
-def _find_nodes(names: list[str] | None, dataset: Dataset) -> Ints | None:
-    """In a bipartite graph, each side can have a node of one name."""
-    nodes = []
-    for name in names or []:
-        if not (found := dataset.names.nodes_called(name)):
-            raise InputError(f"--node: {dataset.name} has no node '{name}'.")
-        nodes += found
-    return np.array([*dict.fromkeys(nodes)]) if nodes else None

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from lpcli.api import Data, load
+from lpcli.api import Data
 from lpcli.cli import options
 from lpcli.cli.data_options import DataOptions
 from lpcli.cli.output import print_json, print_listing, results, say
@@ -49,7 +49,7 @@ def prepare(
     Example: lpcli prepare cora --split 85/5/10
     """
     if dataset is not None and suite is None:
-        loaded = load(dataset, data_dir=data_dir, **data.given)
+        loaded = Data.named(dataset, data.given, data_dir)
         [(chosen, _)] = Choices(split_seed=split_seed).paired([seed or 0], loaded.source.protocol)
         _describe(loaded, chosen, export, json)
     elif suite is not None and {dataset, export, seed, split_seed} == {None} and not data.given:

@@ -62,9 +62,14 @@ def _cosines(graph: Graph, nodes: Ints, effort: Effort) -> Iterator[Sequence[tup
         yield from ([] for _ in nodes)
         return
     unit, everyone = graph.features.astype(np.float64), np.arange(graph.num_nodes)
-    unit /= np.maximum(np.linalg.norm(unit, axis=1, keepdims=True), np.finfo(np.float64).tiny)
+    if isinstance(unit, np.ndarray):
+        unit /= np.maximum(np.linalg.norm(unit, axis=1, keepdims=True), np.finfo(np.float64).tiny)
+    else:
+        unit.data /= np.repeat(np.sqrt((unit * unit).sum(axis=1)), np.diff(unit.indptr))
     for block in chunks(nodes, _NODES_AT_ONCE):
-        yield from ([(everyone, row)] for row in unit[block] @ unit.T)
+        cosines = unit[block] @ unit.T
+        rows = cosines if isinstance(cosines, np.ndarray) else cosines.toarray()
+        yield from ([(everyone, row)] for row in rows)
 
 
 def _top(

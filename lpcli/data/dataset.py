@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ from lpcli.data.node_names import NodeNames
 from lpcli.data.split import Split
 from lpcli.data.statistics import GraphStatistics, describe_graph
 from lpcli.errors import InputError
+from lpcli.wording import plural
 
 MAX_NODES = 50_000_000
 MAX_LINKS = 1_000_000_000  # twice this must fit the kernels' 32-bit indices
@@ -28,7 +30,10 @@ class OwnData:
     node_ids: list[str] | None = None  # without them, a node's id is its number
     times: Ints | None = None  # [links] the rank of each link's first appearance
     filtered: Pairs | None = None  # non-links that were rows under the least weight
-    notes: list[str] = field(default_factory=list)  # how the files were read
+    node_titles: list[str] | None = None  # names to show beside the ids
+    end_names: list[str] = field(default_factory=list)  # of the source's and the target's column
+    encoding: dict[str, Array] | None = None  # by which attributes became features
+    notes: list[str] = field(default_factory=list)  # how the files were read; the links come first
     warnings: list[str] = field(default_factory=list)  # what in them could not be used
 
 
@@ -89,10 +94,38 @@ class Dataset:
         graph = replace(split.train, links=links, given_negatives=None)
         return cls.of(name, graph, rows, labels, split, own)
 
+    def describe_reading(self) -> str | None:
+        """Say in a line or two how a user's links were read, and what they came to."""
+        if not self.own.notes:
+            return None
+        counts = self.statistics
+        rows = f" from {counts.rows:,} rows" * (counts.rows != counts.edges)
+        found = [plural(counts.nodes, "node"), plural(counts.edges, "link") + rows]
+        found += [plural(counts.features, "feature")] * bool(counts.features)
+        return f"{self.name}: {', '.join(found)}. {self.own.notes[0]}"
+
     @cached_property
     def names(self) -> NodeNames:
         ids = self.own.node_ids or [str(node) for node in range(self.graph.num_nodes)]
         return NodeNames(ids, self.graph.first_side)
+
+    def find_nodes(self, ids: Sequence[str]) -> Ints:
+        """The nodes of these ids. `SIDE:ID` says which side of a bipartite graph is meant."""
+        sides, nodes = self.own.end_names or ["source", "target"], []
+        prefixes = {"source": 0, "target": 1, sides[0].lower(): 0, sides[1].lower(): 1}
+        for name in ids:
+            found, (prefix, _, bare) = self.names.nodes_called(name), name.partition(":")
+            if not found and prefix.lower() in prefixes:
+                found = self.names.numbers([bare], prefixes[prefix.lower()]).tolist()
+            if not found or found[0] < 0:
+                raise InputError(f"--node: {self.name} has no node '{name}'.")
+            if len(found) > 1:
+                raise InputError(
+                    f"--node: both sides of {self.name} have a '{name}'. Give "
+                    f"--node {sides[0]}:{name} or --node {sides[1]}:{name}"
+                )
+            nodes += found
+        return np.array([*dict.fromkeys(nodes)])
 
 
 def check_size(nodes: int, links: int) -> None:
@@ -108,13 +141,20 @@ def _fingerprint(graph: Graph, official: Split | None, own: OwnData) -> str:
     extras: dict[str, Array | None] = {"times": own.times, "filtered": own.filtered}
     if graph.first_side:
         extras["first_side"] = np.array([graph.first_side])
+    if graph.newcomers is not None:
+        extras["newcomers"] = graph.newcomers
+    values = graph.features
+    if values is not None and not isinstance(values, np.ndarray):
+        extras |= {"feature_rows": values.indptr, "feature_columns": values.indices}
+        values = values.data
+    header += [own.node_titles] if own.node_titles else []
     if official:
         extras |= {"train": official.train.links, "given": official.train.given_negatives}
         for part, held_out in (("valid", official.valid), ("test", official.test)):
             extras |= {part: held_out.positives, f"{part}_negatives": held_out.negatives}
     header += [(key, array.shape) for key, array in extras.items() if array is not None]
     digest = hashlib.sha256(json.dumps(header).encode())
-    parts = [(graph.links, "<i8"), (graph.features, "<f4"), *((a, "<i4") for a in extras.values())]
+    parts = [(graph.links, "<i8"), (values, "<f4"), *((a, "<i4") for a in extras.values())]
     for array, dtype in parts:
         for rows in [] if array is None else chunks(array, _ROWS_HASHED_AT_ONCE):
             digest.update(np.ascontiguousarray(rows, dtype).data)

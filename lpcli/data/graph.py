@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from lpcli.arrays import Array, Floats, Ints, Pairs, distinct
+
+Features: TypeAlias = Floats | Any  # [nodes, dimensions], float32; a SciPy CSR array if from text
 
 
 class Adjacency(NamedTuple):
@@ -20,16 +22,17 @@ class Adjacency(NamedTuple):
 class Graph:
     num_nodes: int
     links: Pairs  # distinct, smaller end first, in ascending order
-    features: Floats | None = None  # [nodes, dimensions], float32
+    features: Features | None = None
     given_negatives: Pairs | None = None  # to train against, where a benchmark supplies them
     first_side: int | None = None  # in a bipartite graph, links join the nodes below it to the rest
+    newcomers: Array | None = None  # [nodes] marks those without any link, which are no negatives
 
     @classmethod
     def from_rows(
         cls,
         num_nodes: int,
         rows: Pairs,
-        features: Floats | None = None,
+        features: Features | None = None,
         first_side: int | None = None,
     ) -> "Graph":
         """The graph of any edge rows, whatever their direction, repeats and self-loops."""
@@ -72,6 +75,10 @@ class Graph:
         if self.first_side is None or node >= self.first_side:
             return range(self.first_side or self.num_nodes)
         return range(self.first_side, self.num_nodes)
+
+    @cached_property
+    def is_newcomer(self) -> Array:
+        return np.zeros(self.num_nodes, bool) if self.newcomers is None else self.newcomers
 
     @cached_property
     def free_degrees(self) -> Ints:

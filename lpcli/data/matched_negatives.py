@@ -47,7 +47,8 @@ def require_matches(graph: Graph, seen: Graph, links: Pairs, each: int) -> None:
 
 def _pools_and_kinds(graph: Graph, seen: Graph, links: Pairs) -> tuple[list[NonLinks], Ints]:
     """The non-links of each kind, and each link's kind."""
-    known, unseen = np.flatnonzero(seen.degrees), np.flatnonzero(seen.degrees == 0)
+    known = np.flatnonzero(seen.degrees)
+    unseen = np.flatnonzero((seen.degrees == 0) & ~graph.is_newcomer)
     if (side := graph.first_side) is None:
         pools = [NonLinks(graph, known), NonLinks(graph, known, unseen), NonLinks(graph, unseen)]
         return pools, unseen_ends(seen, links)

@@ -30,10 +30,13 @@ class NonLinks:
 
     @classmethod
     def of(cls, graph: Graph) -> "NonLinks":
-        """All the pairs that could be links and are not."""
-        if graph.first_side is None:
-            return cls(graph)
-        return cls(graph, np.arange(graph.first_side), np.arange(graph.first_side, graph.num_nodes))
+        """All the pairs that could be links and are not. Newcomers are in none."""
+        nodes, side = np.flatnonzero(~graph.is_newcomer), graph.first_side
+        return (
+            cls(graph, nodes)
+            if side is None
+            else cls(graph, nodes[nodes < side], nodes[nodes >= side])
+        )
 
     @cached_property
     def count(self) -> int:

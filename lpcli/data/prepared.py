@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from filelock import FileLock
 from lpcli.arrays import Array
 from lpcli.data.dataset import Dataset, OwnData
 from lpcli.data.downloads import cache_folder, sha256
-from lpcli.data.graph import Adjacency, Graph
+from lpcli.data.graph import Adjacency, Features, Graph
 from lpcli.data.split import HeldOut, Split
 from lpcli.data.statistics import GraphStatistics
 from lpcli.errors import InputError
@@ -23,8 +24,9 @@ log = logging.getLogger(__name__)
 
 UNREADABLE = (OSError, ValueError, EOFError, KeyError, TypeError)  # what a damaged folder raises
 
-_CHECKSUMS = "SHA256SUMS"
-_READER_REVISION = 2  # raise it when equal files stop giving an equal dataset
+_CHECKSUMS, _ENCODING = "SHA256SUMS", "encoding.npz"
+_TEXTS = ("node_ids", "node_titles", "end_names", "notes", "warnings")
+_READER_REVISION = 3  # raise it when equal files stop giving an equal dataset
 
 
 def prepared(
@@ -60,7 +62,8 @@ def save_dataset(dataset: Dataset, folder: Path) -> None:
     graph, official, own = dataset.graph, dataset.official, dataset.own
     arrays: dict[str, Array | None] = {
         "links": graph.links,
-        "features": graph.features,
+        "newcomers": graph.newcomers,
+        **_feature_arrays(graph.features),
         "labels": dataset.labels,
         "times": own.times,
         "filtered": own.filtered,
@@ -82,11 +85,13 @@ def save_dataset(dataset: Dataset, folder: Path) -> None:
         "statistics": asdict(dataset.statistics),
         "arrays": list(present),
         "first_side": graph.first_side,
-        "texts": {"node_ids": own.node_ids, "notes": own.notes, "warnings": own.warnings},
+        "texts": {key: getattr(own, key) for key in _TEXTS},
     }
     with whole_folder(folder, folder.parent) as draft:
         for key, array in present.items():
             np.save(draft / key, np.ascontiguousarray(array), allow_pickle=False)
+        if own.encoding:
+            np.savez(draft / _ENCODING, **own.encoding)  # type: ignore[arg-type]
         (draft / "dataset.json").write_text(json.dumps(description), "utf-8")
         (draft / _CHECKSUMS).write_text(_checksums(draft), "utf-8")
 
@@ -102,8 +107,10 @@ def open_dataset(name: str, folder: Path, verify: bool = False) -> Dataset:
         for key in description["arrays"]
     }
     statistics = GraphStatistics(**description["statistics"])
-    features, first_side, official = arrays.get("features"), description["first_side"], None
-    graph = Graph(statistics.nodes, arrays["links"], features, first_side=first_side)
+    features, first_side, official = _features(arrays, statistics), description["first_side"], None
+    graph = Graph(
+        statistics.nodes, arrays["links"], features, None, first_side, arrays.get("newcomers")
+    )
     if "train_links" in arrays:
         train = replace(
             graph, links=arrays["train_links"], given_negatives=arrays.get("train_negatives")
@@ -112,14 +119,39 @@ def open_dataset(name: str, folder: Path, verify: bool = False) -> Dataset:
         vars(train)["adjacency"] = Adjacency(arrays["train_indptr"], arrays["train_indices"])
         valid = HeldOut(arrays["valid_links"], arrays["valid_negatives"])
         official = Split(train, valid, HeldOut(arrays["test_links"], arrays["test_negatives"]))
+    texts = description["texts"]
     own = OwnData(
-        times=arrays.get("times"), filtered=arrays.get("filtered"), **description["texts"]
+        times=arrays.get("times"),
+        filtered=arrays.get("filtered"),
+        encoding=dict(np.load(folder / _ENCODING)) if (folder / _ENCODING).exists() else None,
+        **{"end_names": _end_names_of_format_1(texts["notes"])} | texts,
     )
     labels = arrays.get("labels")
     fingerprint = description["fingerprint"]
     return Dataset(name, graph, statistics, fingerprint, labels, official, own, folder.resolve())
 
 
+def _feature_arrays(features: Features | None) -> dict[str, Array | None]:
+    if features is None or isinstance(features, np.ndarray):
+        return {"features": features}
+    return {f"feature_{part}": getattr(features, part) for part in ("data", "indices", "indptr")}
+
+
+def _features(arrays: dict[str, Array], statistics: GraphStatistics) -> Features | None:
+    if "feature_data" not in arrays:
+        return arrays.get("features")
+    from scipy.sparse import csr_array
+
+    parts = tuple(arrays[f"feature_{part}"] for part in ("data", "indices", "indptr"))
+    return csr_array(parts, (statistics.nodes, statistics.features))
+
+
+def _end_names_of_format_1(notes: list[str]) -> list[str]:
+    """Its graphs have the names of their ends only in their first note."""
+    found = re.match(r"Columns: (.+?) as source, (.+?) as target", notes[0] if notes else "")
+    return list(found.groups()) if found else []
+
+
 def _checksums(folder: Path) -> str:
-    files = sorted([*folder.glob("[!.]*.npy"), folder / "dataset.json"])
+    files = sorted([*folder.glob("[!.]*.np[yz]"), folder / "dataset.json"])
     return "".join(f"{sha256(path)}  {path.name}\n" for path in files)

@@ -26,6 +26,7 @@ class GraphStatistics:
     classes: int
     edge_homophily: float | None
     adjusted_homophily: float | None
+    newcomers: int = 0  # nodes that have attributes and no link
 
     @property
     def entries(self) -> int:
@@ -70,6 +71,7 @@ def describe_graph(graph: Graph, rows: Pairs, labels: Ints | None) -> GraphStati
         classes=0 if labels is None else len(np.unique(labels[labels >= 0])),
         edge_homophily=edge,
         adjusted_homophily=adjusted,
+        newcomers=int(graph.is_newcomer.sum()),
     )
 
 

@@ -11,6 +11,7 @@ from typing import Annotated, TypedDict, Unpack
 from pydantic import Field
 
 from lpcli.data.catalog import SOURCES, offline_advice
+from lpcli.data.dataset import Dataset
 from lpcli.errors import InputError, MissingDataError
 from lpcli.experiments.earlier_runs import announce_earlier_runs
 from lpcli.experiments.execution.executor import Executor, Monitor
@@ -155,10 +156,19 @@ class Session:
         return plan
 
 
-def announce_data(plan: Plan) -> None:
-    """One message for all the unusable datasets."""
-    for warning in dict.fromkeys(w for data in plan.datasets.values() for w in data.own.warnings):
+def announce_reading(dataset: Dataset) -> None:
+    if reading := dataset.describe_reading():
+        log.info("%s", reading)
+    for warning in dataset.own.warnings:
         log.warning("%s", warning)
+
+
+def announce_data(plan: Plan) -> None:
+    """Say how each of the user's files was read, and in one message which datasets are unusable."""
+    for dataset in {
+        (data.name, data.fingerprint): data for data in plan.datasets.values()
+    }.values():
+        announce_reading(dataset)
     if plan.problems:
         names = dict.fromkeys(source.name for source in plan.problems)
         lines = [f"Cannot use {', '.join(names)}. The other datasets go ahead."]

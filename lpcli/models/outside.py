@@ -32,7 +32,9 @@ def declare_exactly(code: OutsideCode) -> Declaration:
     if inspect.isabstract(model):
         raise InputError(f"{code.name} must define {', '.join(sorted(model.__abstractmethods__))}.")
     settings = _settings_of(model)
-    named: dict[str, Any] = {key: getattr(model, key, {}) for key in ("presets", "variants", "space")}
+    named: dict[str, Any] = {
+        key: getattr(model, key, {}) for key in ("presets", "variants", "space")
+    }
     if strangers := named["space"].keys() - settings.model_fields.keys():
         raise InputError(f"the space of {code.name} has '{min(strangers)}', which is no setting.")
     return Declaration(

@@ -14,6 +14,7 @@ def description_tables(
         "nodes": graph.nodes,
         "links": graph.edges,
         "nodes without a link": graph.isolated_nodes,
+        "of them newcomers": graph.newcomers or None,
         "components": graph.components,
         "nodes in the largest": graph.largest_component,
         "median degree": graph.median_degree,

@@ -33,6 +33,9 @@ def prediction_rows(
         {"source": ids[source], "target": ids[target], "score": float(str(score))}
         for (source, target), score in zip(pairs.tolist(), prediction.scores, strict=True)
     ]
+    if titles := dataset.own.node_titles:
+        for row, (source, target) in zip(rows, pairs.tolist(), strict=True):
+            row |= {"source_name": titles[source], "target_name": titles[target]}
     filtered = Graph(
         graph.num_nodes, pairs[:0] if dataset.own.filtered is None else dataset.own.filtered
     )
@@ -59,11 +62,15 @@ def csv_lines(rows: list[Row]) -> Iterator[str]:
 
 
 def prediction_table(title: str, rows: list[Row]) -> Table:
-    apart = ("source", "target", "via", "contributions")
+    apart = ("source", "target", "source_name", "target_name", "via", "contributions")
     keys = [key for key in (rows[0] if rows else ["score"]) if key not in apart]
     lines = []
     for row in rows:
-        lines.append(Line([row["source"], row["target"]], [_cell(row[key]) for key in keys]))
+        lines.append(
+            Line(
+                [_titled(row, "source"), _titled(row, "target")], [_cell(row[key]) for key in keys]
+            )
+        )
         if via := row.get("via"):
             names = [*via[:_NEIGHBOURS_SHOWN], *["…"] * (len(via) > _NEIGHBOURS_SHOWN)]
             lines.append(Line(["", f"via {', '.join(names)}"], [Cell()] * len(keys)))
@@ -109,6 +116,11 @@ def search_sentences(dataset: Dataset, prediction: "Prediction", by_node: bool) 
     if len(prediction.scores) > 1 and prediction.scores[0] == prediction.scores[-1]:
         sentences.append("These scores are all equal, so their order means nothing.")
     return sentences
+
+
+def _titled(row: Row, end: str) -> str:
+    title = row.get(f"{end}_name")
+    return f"{row[end]} ({title})" if title else str(row[end])
 
 
 def _flat(row: Row) -> Row:

@@ -1,104 +1,108 @@
-"""A user's graph in one file, perhaps with files of features and labels."""
+"""A user's graph in one file or object: from its table to its edges and nodes, and to a dataset."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from itertools import chain
-from pathlib import Path
-from typing import TypeAlias
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow.compute as pc
 
 from lpcli.arrays import Floats, Ints, Pairs
 from lpcli.data.dataset import Dataset, OwnData
 from lpcli.data.graph import Graph
-from lpcli.data.node_names import NodeNames
-from lpcli.data.own.columns import Layout
-from lpcli.data.own.node_data import NodeDataReader
-from lpcli.data.own.pair_rows import PairRows, open_pairs, read_pairs, require_certain_header
-from lpcli.data.own.reading import Reading
-from lpcli.data.own.table import Table, require_file
-from lpcli.data.prepared import prepared
+from lpcli.data.own import values
+from lpcli.data.own.attributes import Attributes, split_off_key
+from lpcli.data.own.ends import find_column
+from lpcli.data.own.graph_file import GraphFile
+from lpcli.data.own.node_features import with_features
+from lpcli.data.own.nodes import Nodes, read_nodes
+from lpcli.data.own.pair_rows import PairRows, read_pairs, require_certain_header, require_one_kind
+from lpcli.data.own.reading import NodeFiles, Reading
+from lpcli.data.own.signs import find_signs
 from lpcli.errors import InputError
 
-NodeData: TypeAlias = Callable[[NodeDataReader], tuple[Floats | None, Ints | None]]
+
+@dataclass(frozen=True, eq=False)
+class Edges:
+    """The rows that are links, in their order, with their repeats and self-loops."""
+
+    pairs: Pairs  # source and target, as node numbers
+    weights: Floats | None
+    times: Floats | None  # in the file's own unit, or in seconds if they are dates
+    filtered: Pairs | None  # the rows under the least weight; -1 for an id that only they have
 
 
-@dataclass(frozen=True)
-class NodeFiles:
-    features: Path | None
-    labels: Path | None
+def read_edges(
+    file: GraphFile, reading: Reading, files: NodeFiles, given: Sequence[Attributes] = ()
+) -> tuple[Edges, Nodes, OwnData]:
+    """Read the typed edges and nodes, with what there is to say about the reading.
 
-    @property
-    def paths(self) -> list[Path]:
-        return [require_file(path) for path in (self.features, self.labels) if path]
-
-    def read(self, reader: NodeDataReader) -> tuple[Floats | None, Ints | None]:
-        features = reader.features(self.features) if self.features else None
-        return features, reader.labels(self.labels) if self.labels else None
-
-
-@dataclass(frozen=True)
-class EdgeListFile:
-    path: Path
-    reading: Reading
-    node_files: NodeFiles
-
-    def on_disk(self, data_dir: Path | None) -> bool:
-        return self.path.is_file()
-
-    def load(self, name: str, data_dir: Path | None) -> Dataset:
-        files = [require_file(self.path), *self.node_files.paths]
-        return prepared(name, files, lambda: self._read(name), self.reading.reading_options)
-
-    def _read(self, name: str) -> Dataset:
-        table, layout = open_pairs(self.path, self.reading)
-        return read_edge_table(name, table, layout, self.reading, self.node_files.read)
-
-
-def read_edge_table(
-    name: str, table: Table, layout: Layout, reading: Reading, node_data: NodeData
-) -> Dataset:
-    weight, time = (layout.find(table, c) if c else None for c in (reading.weight, reading.time))
-    label = layout.position("label") if weight is None else None
-    rows = read_pairs(table, layout, [c for c in {weight, time, label} if c is not None])
+    `given` are attributes that came with a graph from Python.
+    """
+    rows = read_pairs(file.table, reading)
     require_certain_header(rows)
-    if label is not None and set(rows.extras[label].used()) == {"0", "1"}:
-        raise InputError(
-            f"{table.path} has a column 'label' of 0 and 1, so some rows may be non-links. "
-            "Give --weight label with --min-weight 1 to drop those, or 0 to keep them."
-        )
-    notes, weak = [_columns_note(rows, weight, time), *table.notes], None
-    if weight is not None and reading.min_weight is not None:
-        strong = rows.numbers(weight) >= reading.min_weight
-        if not strong.any():
+    if reading.bipartite is None:
+        require_one_kind(rows)
+    table = rows.table
+    weight, time = (find_column(table, c) if c else None for c in (reading.weight, reading.time))
+    uses = {
+        column: use for column, use in ((weight, "weight"), (time, "time")) if column is not None
+    }
+    sentences, warnings = [rows.describe(uses), *file.notes], []
+    if signs := find_signs(table, [*rows.ends, *uses]):
+        if weight is None:
+            raise InputError(f"{table.path}: {signs.doubt}. {signs.options}")
+        warnings.append(f"{table.path.name}: {signs.doubt}, but only --weight drops any.")
+
+    weights, weak = None if weight is None else values.numbers(table, weight), None
+    if weights is not None and reading.min_weight is not None:
+        if not (strong := weights >= reading.min_weight).any():
             raise InputError(f"no row of {table.path} reaches --min-weight. Lower it.")
-        rows, weak = rows.rows(strong), rows.rows(~strong)
-        notes.append(f"Rows under the weight {reading.min_weight:g}: {len(weak.lines):,}.")
+        rows, weak, weights = rows.rows(strong), rows.rows(~strong), weights[strong]
+        sentences.append(f"Rows under the weight {reading.min_weight:g}: {(~strong).sum():,}.")
+    sentences += _hint_at_sides(rows) if reading.bipartite is None else []
 
-    sides = (chain(c.used(), more) for c, more in zip(rows.ends, table.nodes, strict=True))
-    names = NodeNames.of(next(sides), next(sides), reading.bipartite)
-    reader = NodeDataReader(names, notes)
-    features, labels = node_data(reader)
-    pairs = rows.numbered(names)
-    graph = Graph.from_rows(len(names.ids), pairs, features, names.first_side)
-    if not len(graph.links):
-        raise InputError(f"{table.path} has only self-loops, and so no link to predict.")
-    times = None if time is None else _first_times(graph, pairs, rows.times(time))
-    filtered = None if weak is None else _filtered_links(graph, weak.numbered(names))
-    own = OwnData(list(names.ids), times, filtered, reader.notes, reader.warnings)
-    return Dataset.of(name, graph, pairs, labels, own=own)
-
-
-def _columns_note(rows: PairRows, weight: int | None, time: int | None) -> str:
-    names, (source, target) = rows.layout.names, rows.layout.ends
-    uses = {source: "source", target: "target", weight: "weight", time: "time"}
-    uses |= {source: "both ends"} if source == target else {}
-    used = [f"{names[column]} as {use}" for column, use in uses.items() if column is not None]
-    ignored = [name for column, name in enumerate(names) if column not in uses and name]
-    return (
-        f"Columns{'' if rows.layout.header else ' (there is no header)'}: {', '.join(used)}"
-        f"{'; ignored: ' + ', '.join(ignored) if ignored else ''}. Models see no weights."
+    inside = [
+        split_off_key(attributes, 0, side if reading.bipartite else None)
+        for side, attributes in enumerate(file.attributes)
+        if attributes
+    ]
+    sources, targets = (
+        [ids.dictionary, more] for ids, more in zip(rows.ids, file.nodes, strict=True)
     )
+    nodes = read_nodes(sources, targets, files, reading, [*given, *inside])
+    times = None if time is None else values.times(rows.table, time)
+    filtered = None if weak is None else weak.numbered(nodes.names)
+    edges = Edges(rows.numbered(nodes.names), weights, times, filtered)
+    return (
+        edges,
+        nodes,
+        OwnData(end_names=rows.end_names, notes=[" ".join(sentences)], warnings=warnings),
+    )
+
+
+def dataset_of(name: str, edges: Edges, nodes: Nodes, own: OwnData) -> Dataset:
+    """The undirected, simple graph of the edges."""
+    graph = Graph.from_rows(len(nodes.names.ids), edges.pairs, None, nodes.names.first_side)
+    if not len(graph.links):
+        raise InputError(f"{name} has only self-loops, and so no link to predict.")
+    own = replace(
+        own,
+        times=None if edges.times is None else _first_times(graph, edges.pairs, edges.times),
+        filtered=None if edges.filtered is None else _filtered_links(graph, edges.filtered),
+    )
+    graph, own = with_features(graph, nodes, own)
+    return Dataset.of(name, graph, edges.pairs, nodes.labels(), own=own)
+
+
+def _hint_at_sides(rows: PairRows) -> list[str]:
+    sources, targets = (ids.dictionary for ids in rows.ids)
+    apart = (
+        min(len(sources), len(targets)) > 1
+        and not pc.any(pc.is_in(sources[:10_000], targets[:10_000])).as_py()
+    )
+    if apart and not pc.any(pc.is_in(sources, targets)).as_py():
+        return ["No id is in both columns; for two kinds of node, give --bipartite."]
+    return []
 
 
 def _first_times(graph: Graph, pairs: Ints, times: Floats) -> Ints:

@@ -1,14 +1,16 @@
 """Writing pairs under the user's own ids, in the form that lpcli reads back."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from lpcli.arrays import Ints, chunks
 from lpcli.data.dataset import Dataset
 from lpcli.data.formulas import guarded
-from lpcli.data.own.split_folder import FEATURES, MANIFEST, Manifest
+from lpcli.data.graph import Features
+from lpcli.data.own.manifest import FEATURES, MANIFEST, Manifest
 from lpcli.data.protocol import Protocol
 from lpcli.data.split import HeldOut, Split
 from lpcli.errors import InputError
@@ -44,10 +46,11 @@ def export_split(
             with (draft / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
                 file.writelines(_lines(part, fields, train.first_side))
         if train.features is not None:
-            np.savez_compressed(
-                draft / FEATURES, ids=np.array([*map(guarded, ids)]), features=train.features
-            )
-        lone, side = np.flatnonzero(~paired).tolist(), train.first_side or len(ids)
+            _save_features(draft / FEATURES, ids, train.features)
+        lone, side = (
+            np.flatnonzero(~paired & ~train.is_newcomer).tolist(),
+            train.first_side or len(ids),
+        )
         manifest = Manifest(
             dataset=dataset.name,
             fingerprint=dataset.fingerprint,
@@ -60,6 +63,18 @@ def export_split(
             ),
         )
         (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2), "utf-8")
+
+
+def _save_features(path: Path, ids: Sequence[str], features: Features) -> None:
+    """Sparse features are laid out so that `scipy.sparse.load_npz` reads them."""
+    arrays: dict[str, Any] = {"features": features}
+    if not isinstance(features, np.ndarray):
+        arrays = {
+            name: getattr(features, name)
+            for name in ("data", "indices", "indptr", "shape", "format")
+        }
+        arrays["encoded"] = True
+    np.savez_compressed(path, ids=np.array([*map(guarded, ids)]), **arrays)
 
 
 def _lines(part: HeldOut, fields: list[str], first_side: int | None) -> Iterator[str]:

@@ -1,133 +1,174 @@
-"""The one reader of files of pairs: edge lists, the parts of a split, queries and scores."""
+"""The one reader of tables of pairs: edge lists, the parts of a split, queries and scores."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
-from lpcli.arrays import Array, Floats, Ints, Pairs
+from lpcli.arrays import Array, Pairs
 from lpcli.data.node_names import NodeNames
-from lpcli.data.own.columns import Layout, find_layout, looks_like_header
-from lpcli.data.own.formats import open_table
+from lpcli.data.own.ends import choose_ends, find_column
+from lpcli.data.own.header import recurs, settle_header
 from lpcli.data.own.reading import Reading
-from lpcli.data.own.table import Table, TextColumn
-from lpcli.data.own.values import date_parser, is_number, parse_number
+from lpcli.data.own.table import Table
+from lpcli.data.own.values import matches
+from lpcli.data.own.vocabulary import NUMBER, key, kind_of_node
 from lpcli.errors import InputError
 
-_CYTOSCAPE_NAME = re.compile(r"(.+) \([^()]*\) (.+)")
+_CYTOSCAPE_NAME = r"^(?P<source>.+) \([^()]*\) (?P<target>.+)$"
 
 
 @dataclass(frozen=True, eq=False)
 class PairRows:
     table: Table
-    layout: Layout
-    lines: Ints  # [rows] where each stands in the file
-    ends: Sequence[TextColumn]  # the sources, then the targets
-    extras: dict[int, TextColumn]  # by their position in the table
+    ends: tuple[int, int]  # the same column twice in Cytoscape's edge table
+    certain_header: bool = True  # else the first row may be a header after all
+
+    @cached_property
+    def ids(self) -> list[Any]:
+        """The sources and the targets, each an Arrow dictionary array of text."""
+        columns = [self.table.text(end) for end in self.ends]
+        if self.ends[0] == self.ends[1]:
+            parts = pc.extract_regex(columns[0], _CYTOSCAPE_NAME)
+            columns = [pc.struct_field(parts, side).fill_null("") for side in (0, 1)]
+        encoded = [column.dictionary_encode() for column in columns]
+        return [c.combine_chunks() if hasattr(c, "chunks") else c for c in encoded]
+
+    @property
+    def end_names(self) -> list[str]:
+        return [self.table.header[end] for end in self.ends] if self.table.header else []
 
     def rows(self, chosen: Array) -> "PairRows":
-        return replace(
-            self,
-            lines=self.lines[chosen],
-            ends=[column.rows(chosen) for column in self.ends],
-            extras={position: column.rows(chosen) for position, column in self.extras.items()},
-        )
+        """The rows of a mask."""
+        return replace(self, table=self.table.rows(np.flatnonzero(chosen)))
 
-    def at(self, row: int | np.integer) -> str:
-        return self.table.at(self.lines[row])
+    def column(self, name: str) -> int | None:
+        """The column of that name, which need not be there."""
+        keys = [*map(key, self.table.header or [])]
+        return keys.index(name) if name in keys else None
 
-    def spell(self, row: int | np.integer) -> str:
-        return " – ".join(column.texts[column.codes[row]] for column in self.ends)
+    def spell(self, row: int) -> str:
+        return " – ".join(ids[row].as_py() for ids in self.ids)
 
     def numbered(self, names: NodeNames) -> Pairs:
         """The rows as node numbers; -1 for an id that `names` lacks."""
         return np.column_stack(
-            [
-                names.numbers(column.texts, side)[column.codes]
-                for side, column in enumerate(self.ends)
-            ]
+            [names.numbers(ids.dictionary, side)[ids.indices] for side, ids in enumerate(self.ids)]
         )
 
-    def known(self, names: NodeNames, dataset: str) -> Pairs:
-        """The rows as node numbers, all of which must exist."""
-        pairs = self.numbered(names)
-        for row, side in np.argwhere(pairs < 0)[:1]:
-            text = self.ends[side].texts[self.ends[side].codes[row]]
-            kind = "node" if names.first_side is None else ("source", "target")[side]
-            hint = " A header must say source and target." * (
-                self.layout.header is None and not row
-            )
-            raise InputError(f"{self.at(row)}: {dataset} has no {kind} '{text}'.{hint}")
-        return pairs
-
-    def numbers(self, position: int) -> Floats:
-        return self._parsed(position, partial(parse_number, decimal_comma=self.table.decimal_comma))
-
-    def times(self, position: int) -> Floats:
-        texts = list(filter(None, self.extras[position].used()))
-        if all(map(is_number, texts)):
-            return self.numbers(position)
-        return self._parsed(position, date_parser(texts))
-
-    def _parsed(self, position: int, parse: Callable[[str], float]) -> Floats:
-        codes, texts = self.extras[position]
-        values = np.zeros(len(texts))
-        for code in np.flatnonzero(np.bincount(codes)).tolist():
-            try:
-                values[code] = parse(texts[code])
-            except ValueError as error:
-                where = f"{self.at(np.argmax(codes == code))}, column {self.layout.names[position]}"
-                raise InputError(f"{where}: {error}.") from error
-        return values[codes]
+    def describe(self, uses: dict[int, str] | None = None) -> str:
+        """Say which column was read as what, and which were ignored."""
+        names, (source, target) = self.table.names, self.ends
+        uses = {source: "source", target: "target" if source != target else "both ends"} | (
+            uses or {}
+        )
+        used = ", ".join(f"{names[column] or column + 1} as {use}" for column, use in uses.items())
+        ignored = [name for column, name in enumerate(names) if column not in uses and name]
+        listed = ", ".join([*ignored[:8], *["…"] * (len(ignored) > 8)])
+        return (
+            f"Columns{'' if self.table.header else ' (there is no header)'}: {used}"
+            f"{'; ignored: ' + listed if ignored else ''}."
+        )
 
 
-def open_pairs(path: Path, reading: Reading) -> tuple[Table, Layout]:
-    table = open_table(path, reading, partial(looks_like_header, reading=reading))
-    return table, find_layout(table, reading)
-
-
-def read_pairs(table: Table, layout: Layout, extras: Sequence[int] = ()) -> PairRows:
-    lines, columns = table.read([*layout.ends, *extras], skip=int(bool(layout.header)))
-    rows = PairRows(table, layout, lines, columns[:2], dict(zip(extras, columns[2:], strict=True)))
-    # Files that were joined repeat their header, and spreadsheets quote their empty rows.
-    no_rows = [["", ""]]
-    header = [layout.names[end] for end in layout.ends]
-    if layout.header and not table.named and not any(map(is_number, header)):
-        no_rows.append(header)
-    for source, target in no_rows:
-        skipped = rows.ends[0].where(source.__eq__) & rows.ends[1].where(target.__eq__)
-        for column in [] if source else rows.extras.values():
-            skipped &= column.where("".__eq__)
-        rows = rows.rows(~skipped) if skipped.any() else rows
-    if not len(rows.lines):
+def read_pairs(table: Table, reading: Reading, end_names: Sequence[str] = ()) -> PairRows:
+    """Find a table's header and ends. Columns called as `end_names` are the ends, in that order."""
+    if table.columns and len(table.columns) < 2:
+        raise InputError(
+            f"{table.at(0)}: expected two node ids, found {table.row(0)[0][:60]!r}. Separate them "
+            "by a comma, semicolon, tab or spaces."
+        )
+    certain, known = True, [*map(key, end_names)]
+    if len(table.lines):
+        table, certain = settle_header(table, reading, set(filter(str.isalpha, known)))
+    if not len(table.lines):
         raise InputError(f"{table.path} has no links. Write one per line, as two node ids.")
-    if layout.ends[0] == layout.ends[1]:
-        rows = replace(rows, ends=[_cytoscape_end(rows.ends[0], group) for group in (1, 2)])
-    for column in rows.ends:
-        if (bad := column.where(lambda text: not text or "\n" in text)).any():
+    if table.first_width == len(table.columns) - 1 and table.header:
+        table = _after_row_names(table, reading)
+    rows = _without_repeated_header(PairRows(table, _find_ends(table, reading, known), certain))
+    for ids in rows.ids:
+        if (faulty := matches(ids.dictionary, "^$|\n")).any():
             raise InputError(
-                f"{rows.at(bad.argmax())}: expected two node ids, but one is empty or has an "
-                "unclosed quote."
+                f"{rows.table.at(int(faulty[ids.indices].argmax()))}: expected two node ids, but "
+                "one is empty or has an unclosed quote."
             )
     return rows
 
 
 def require_certain_header(rows: PairRows, others: Sequence[PairRows] = ()) -> None:
     """A first row of two words is a link if one of them recurs. Otherwise it might be either."""
-    if rows.layout.header is not None:
-        return
-    first = [column.texts[column.codes[0]] for column in rows.ends]
-    rest = [rows.rows(np.arange(1, len(rows.lines))), *others]
-    if not any(column.where(first.__contains__).any() for each in rest for column in each.ends):
+    first, tables = [rows.table.row(0)[end] for end in rows.ends], [rows, *others]
+    if not rows.certain_header and not any(
+        recurs(name, [(each.table, each.ends) for each in tables]) for name in first
+    ):
         raise InputError(
-            f"{rows.at(0)}: '{first[0]}' and '{first[1]}' may be column names or node ids. "
+            f"{rows.table.at(0)}: '{first[0]}' and '{first[1]}' may be column names or node ids. "
             "Give --header or --no-header."
         )
 
 
-def _cytoscape_end(names: TextColumn, group: int) -> TextColumn:
-    matches = map(_CYTOSCAPE_NAME.fullmatch, names.texts)
-    return TextColumn(names.codes, [match[group] if match else "" for match in matches])
+def require_one_kind(rows: PairRows) -> None:
+    """Ask where the ends' names say two kinds of node, and equal ids would merge them."""
+    kinds = set(map(kind_of_node, rows.end_names))
+    if len(kinds) == 2 and None not in kinds:
+        sources, targets = (ids.dictionary for ids in rows.ids)
+        if len(both := sources.filter(pc.is_in(sources, targets))):
+            raise InputError(
+                f"{rows.table.path}: {' and '.join(rows.end_names)} sound like two kinds of node, "
+                f"but both have the id '{both[0]}'. Give --bipartite to keep them apart, or "
+                "--no-bipartite if equal ids are one node."
+            )
+
+
+def _find_ends(table: Table, reading: Reading, known: list[str]) -> tuple[int, int]:
+    if reading.source and reading.target:
+        ends = find_column(table, reading.source), find_column(table, reading.target)
+        if ends[0] == ends[1]:
+            raise InputError(f"{table.path}: --source and --target name the same column.")
+        for option in ("weight", "time"):
+            if (name := getattr(reading, option)) and find_column(table, name) in ends:
+                raise InputError(f"{table.path}: the column {name} is an end, so not the {option}.")
+        return ends
+    keys = [*map(key, table.header or [])]
+    found = [keys.index(name) if name in keys else None for name in known]
+    match found:
+        case [int(source), int(target)] if source != target:
+            return source, target
+        case [None, int(target)] if len(keys) == 2:
+            return 1 - target, target
+        case [int(source), None] if len(keys) == 2:
+            return source, 1 - source
+    taken = [find_column(table, name) for name in (reading.weight, reading.time) if name]
+    return choose_ends(table, taken, bool(reading.bipartite))
+
+
+def _after_row_names(table: Table, reading: Reading) -> Table:
+    """Under a header that is one name short, R's row names come first; else the last has none."""
+    assert table.header is not None
+    first = table.text(0)
+    if pc.count_distinct(first).as_py() < len(first) or reading.source == "1":
+        return table
+    counted = first.to_pylist() == [str(row + 1) for row in range(len(first))]
+    if reading.source == "2" or (counted and not matches(table.text(1), NUMBER).any()):
+        return replace(table, header=["", *table.header[:-1]])
+    raise InputError(
+        f"{table.at(0)}: it has one field more than the header, so the first may name the row. "
+        "Give --source 2 --target 3 if so, or else --source 1 --target 2."
+    )
+
+
+def _without_repeated_header(rows: PairRows) -> PairRows:
+    """Drop the header where files that were joined repeat it."""
+    names, table = rows.end_names, rows.table
+    if not names or table.unit != "line" or any(name.isdecimal() for name in names):
+        return rows
+    sources, targets = (
+        pc.equal(table.text(end), name) for end, name in zip(rows.ends, names, strict=True)
+    )
+    repeated = np.asarray(pc.and_(sources, targets))
+    if repeated.all():
+        raise InputError(f"{table.path} has no links. Write one per line, as two node ids.")
+    return rows.rows(~repeated) if repeated.any() else rows

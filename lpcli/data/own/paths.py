@@ -1,47 +1,96 @@
-"""What a path holds, and the protocol that it is measured under by default."""
+"""What a path or an object holds, and the protocol that it is measured under by default.
 
+The readers are imported only when they are needed, since they bring Arrow, SciPy and networkx.
+"""
+
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lpcli.data.own.edge_list import EdgeListFile, NodeFiles
-from lpcli.data.own.reading import Reading
-from lpcli.data.own.split_folder import SplitFolder
+from lpcli.data.dataset import Dataset
+from lpcli.data.own.manifest import read_manifest
+from lpcli.data.own.reading import NodeFiles, Reading
+from lpcli.data.own.unpacking import require_file
+from lpcli.data.prepared import prepared
 from lpcli.data.protocol import Protocol, official_protocol
 from lpcli.data.sources.ogb import OgbFolder
 from lpcli.errors import InputError
 
 
-def own_origin(
-    path: Path, reading: Reading, base: Path
-) -> tuple[EdgeListFile | SplitFolder | OgbFolder, Protocol]:
+@dataclass(frozen=True)
+class OwnFiles:
+    """A graph in one file, or a given split in a folder."""
+
+    path: Path
+    reading: Reading
+    node_files: NodeFiles
+
+    def on_disk(self, data_dir: Path | None) -> bool:
+        return self.path.exists()
+
+    def load(self, name: str, data_dir: Path | None) -> Dataset:
+        if self.path.is_dir():
+            from lpcli.data.own.split_folder import SplitFolder
+
+            return SplitFolder(self.path, self.reading).load(name, self.node_files)
+        files = [require_file(self.path), *self.node_files.paths]
+        return prepared(
+            name, files, lambda: self.read(name, self.node_files), self.reading.reading_options
+        )
+
+    def read(self, name: str, node_files: NodeFiles) -> Dataset:
+        """Read it past the cache, with these attributes."""
+        from lpcli.data.own.edge_list import dataset_of, read_edges
+        from lpcli.data.own.formats import open_graph
+        from lpcli.data.own.split_folder import SplitFolder
+
+        if self.path.is_dir():
+            return SplitFolder(self.path, self.reading).read(name, node_files)
+        return dataset_of(
+            name, *read_edges(open_graph(self.path, self.reading), self.reading, node_files)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class InMemory:
+    dataset: Dataset
+
+    def on_disk(self, data_dir: Path | None) -> bool:
+        return False
+
+    def load(self, name: str, data_dir: Path | None) -> Dataset:
+        return replace(self.dataset, name=name)
+
+
+def own_origin(path: Path, reading: Reading, base: Path) -> tuple[OwnFiles | OgbFolder, Protocol]:
     """The paths in `reading` are relative to `base`."""
-    features, labels = (
-        base / Path(p).expanduser() if p else None for p in (reading.features, reading.labels)
-    )
-    node_files = NodeFiles(features, labels)
+    origin = OwnFiles(path, reading, NodeFiles.of(reading, base))
     if not path.is_dir():
-        return EdgeListFile(path, reading, node_files), edge_list_protocol(reading)
+        return origin, edge_list_protocol(reading)
     if (path / "raw").is_dir():
         refuse_options(list(reading.reading_options), "a folder in OGB's layout")
         return OgbFolder(path), official_protocol("mrr")  # defined for either form of negatives
-    refuse_options([key for key in ("weight", "time") if getattr(reading, key)], "a given split")
-    folder = SplitFolder(path, reading, node_files)
-    if manifest := folder.manifest():
+    refuse_options(
+        [key for key in ("weight", "time", "layout") if getattr(reading, key)], "a given split"
+    )
+    if manifest := read_manifest(path):
         bipartite = reading.bipartite or manifest.protocol.bipartite
-        folder = SplitFolder(path, reading.model_copy(update={"bipartite": bipartite}), node_files)
+        origin = replace(origin, reading=reading.model_copy(update={"bipartite": bipartite}))
         kept = {"input_graph": manifest.protocol.input_graph, "bipartite": bipartite}
-        return folder, official_protocol(manifest.protocol.metric).model_copy(update=kept)
-    supplied, grouped = folder.negatives()
+        return origin, official_protocol(manifest.protocol.metric).model_copy(update=kept)
+    from lpcli.data.own.split_folder import SplitFolder
+
+    supplied, grouped = SplitFolder(path, reading).negatives()
     protocol = official_protocol("mrr" if grouped else "auc")
     drawn = (
         {} if supplied else {"negatives": "random", "negatives_per_link": 1, "match_unseen": True}
     )
-    return folder, protocol.model_copy(update={"bipartite": reading.bipartite, **drawn})
+    return origin, protocol.model_copy(update={"bipartite": bool(reading.bipartite), **drawn})
 
 
 def edge_list_protocol(reading: Reading) -> Protocol:
     return Protocol(
         match_unseen=True,
-        bipartite=reading.bipartite,
+        bipartite=bool(reading.bipartite),
         by_time=reading.time is not None,
         min_weight=reading.min_weight,
     )

@@ -1,12 +1,19 @@
 """What a user can say about how their files are to be read."""
 
-from typing import Annotated, Any, Literal, Self
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from lpcli.data.own.unpacking import require_file
 from lpcli.schema import Schema
 
-Separator = Literal["tab", "semicolon", "comma", "pipe", "space"]
+Separator = Literal["double-colon", "tab", "semicolon", "comma", "pipe", "space"]
+Layout = Literal["edges", "matrix", "adjacency-list"]
+
+SEPARATORS = dict(zip(get_args(Separator), ["::", "\t", ";", ",", "|", " "], strict=True))
+FILE_OPTIONS = ("features", "source_features", "target_features", "labels")
 
 
 def _number_as_text(given: Any) -> Any:
@@ -20,6 +27,8 @@ class Reading(Schema):
     """None leaves it to the reader, which asks where a file allows two readings."""
 
     features: str | None = None
+    source_features: str | None = None
+    target_features: str | None = None
     labels: str | None = None
     source: ColumnName | None = None
     target: ColumnName | None = None
@@ -29,7 +38,18 @@ class Reading(Schema):
     weight: ColumnName | None = None
     min_weight: float | None = None
     time: ColumnName | None = None
-    bipartite: bool = False
+    bipartite: bool | None = None
+    layout: Layout | None = None
+    encoding: str | None = None  # of every text file
+
+    @field_validator("encoding")
+    @classmethod
+    def _check_encoding(cls, name: str | None) -> str | None:
+        try:
+            "".encode(name or "utf-8")
+        except LookupError:
+            raise ValueError(f"'{name}' is unknown; try cp1252, latin-1 or utf-16.") from None
+        return name
 
     @model_validator(mode="after")
     def _check_pairs_of_options(self) -> Self:
@@ -37,9 +57,42 @@ class Reading(Schema):
             raise ValueError("weight and min_weight go together: a column, and its least value.")
         if (self.source is None) != (self.target is None):
             raise ValueError("source and target go together: name both columns.")
+        if (self.source_features or self.target_features) and not self.bipartite:
+            raise ValueError("features for one side need two sides: give --bipartite.")
         return self
+
+    @property
+    def column_names(self) -> list[str]:
+        """The columns that were asked for by name, which shows that there is a header."""
+        asked = self.source, self.target, self.weight, self.time
+        return [name for name in asked if name and not name.isdecimal()]
 
     @property
     def reading_options(self) -> dict[str, Any]:
         """Those that were given."""
         return self.model_dump(include=set(Reading.model_fields), exclude_defaults=True)
+
+
+@dataclass(frozen=True)
+class NodeFiles:
+    """Where the nodes' attributes and classes are: each a path, a DataFrame or None."""
+
+    features: Any = None
+    source_features: Any = None
+    target_features: Any = None
+    labels: Any = None
+
+    @classmethod
+    def of(cls, reading: Reading, base: Path = Path()) -> "NodeFiles":
+        """The files that `reading` names, relative to `base`."""
+        names = (getattr(reading, option) for option in FILE_OPTIONS)
+        return cls(*(base / Path(name).expanduser() if name else None for name in names))
+
+    @property
+    def paths(self) -> list[Path]:
+        return [require_file(each) for each in vars(self).values() if isinstance(each, Path)]
+
+
+def is_frame(value: object) -> bool:
+    """Whether it is a pandas DataFrame, without importing pandas to find out."""
+    return hasattr(value, "iloc") and hasattr(value, "columns")

@@ -1,207 +1,136 @@
-"""Delimited text as a table: its separator, its comments, and a title above it."""
+"""Delimited text as a table: Arrow parses it, once comments and any title are out of the way."""
 
 import csv
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, count, islice, repeat
 from pathlib import Path
-from typing import TypeAlias
+from statistics import mode
+from typing import Any
 
-from lpcli.data.own.reading import Reading
-from lpcli.data.own.table import Record, Table, opened
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
+
+from lpcli.arrays import Ints
+from lpcli.data.own.reading import SEPARATORS, Reading
+from lpcli.data.own.table import Table
+from lpcli.data.own.values import matches
+from lpcli.data.own.vocabulary import find_named_ends
 from lpcli.errors import InputError
+from lpcli.wording import plural
 
-HeaderTest: TypeAlias = Callable[[Sequence[str]], bool]
-
-_SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
-_BLANK = " \t,;|\n"
-_MARKS = ("#", "%")
-_SURELY_A_COMMENT = re.compile(r"[#%]([#%\s]|$|[^,;\t]*: )")
-_MARKED_LINE = re.compile(r"(?m)^\s*[#%]")
-_HEAD_LINES = _LINES_AT_ONCE = 200
-_MOST_TITLE_LINES = 10
+_QUOTED = r'"(?:[^"]|"")*"'
+_SURELY_A_COMMENT = re.compile(r"\s*[#%]([#%\s]|$|[^,;\t]*: )")
 
 
-def text_table(path: Path, reading: Reading, is_header: HeaderTest) -> Table:
-    """`is_header` tells a header that is commented out, as in `#node1 node2`, from a comment."""
-    head, comments = _head(path, reading.comments)
-    if not head:
-        return Table(path, lambda: iter([]))
-    if comments and comments[0][1].startswith("% bip ") and not reading.bipartite:
-        raise InputError(f"{path} says that its two columns are two sides. Give --bipartite.")
-    separator = _SEPARATORS[reading.separator or _separator(path, [line for _, line in head])]
-    titles = _count_titles(head, separator, is_header)
-    start, first = head[titles][0], _split(head[titles][1], separator)
-    for number, comment in [entry for entry in comments if entry[0] < start][-1:]:
-        names = _split(comment.lstrip("#% "), separator)
-        if len(names) == len(first) and is_header(names) and not is_header(first):
-            start, first = number, names
-    rows = _Rows(path, separator, start, first, reading.comments)
-    title = head[0][0] if titles else None
-    return Table(path, rows.records, title=title, semicolons=separator == ";")
-
-
-@dataclass(frozen=True)
-class _Rows:
-    path: Path
-    separator: str
-    start: int  # the line of the first record
-    first: list[str]  # its fields, which set the table's width
-    comments: bool | None
-
-    def records(self) -> Iterator[Record]:
-        with opened(self.path, "rt") as file:
-            first = 1
-            while block := list(islice(file, _LINES_AT_ONCE)):
-                if first > self.start and (rows := self._plain(block)):
-                    yield from zip(count(first), rows)
-                    first += len(block)
-                else:  # a quoted field may run on past the block
-                    numbers = count(first)
-                    lines = zip(numbers, chain(block, file), strict=False)
-                    yield from self._careful(lines, first + len(block) - 1)
-                    first = next(numbers)
-
-    def _plain(self, block: list[str]) -> list[list[str]] | None:
-        """The rows of lines that need only be split, which is most of the work of a large file."""
-        text = "".join(block).removesuffix("\n")
-        if '"' in text or (any(mark in text for mark in _MARKS) and _MARKED_LINE.search(text)):
-            return None
-        rows = list(map(str.split, text.split("\n"), repeat(self._split_at)))
-        return rows if set(map(len, rows)) == {len(self.first)} else None
-
-    def _careful(self, lines: Iterator[tuple[int, str]], last: int) -> Iterator[Record]:
-        for number, line in lines:
-            if number == self.start:
-                yield number, self.first
-            elif line.strip(_BLANK) and not self._is_comment(number, line) and number > self.start:
-                if '"' in line:
-                    fields = self._quoted(number, chain([line], (rest for _, rest in lines)))
-                else:
-                    fields = line.rstrip("\n").split(self._split_at)
-                yield number, self._fitted(number, fields)
-            if number >= last:
-                return
-
-    @property
-    def _split_at(self) -> str | None:
-        return None if self.separator == " " else self.separator
-
-    def _is_comment(self, number: int, line: str) -> bool:
-        if self.comments is False or not line.lstrip().startswith(_MARKS):
-            return False
-        line = line.strip(" \n")
-        like_a_row = len(_split(line, self.separator)) == len(self.first)
-        if self.comments or _SURELY_A_COMMENT.match(line.lstrip()) or not like_a_row:
-            return True
-        raise _comment_or_row(self.path, number, line)
-
-    def _quoted(self, number: int, lines: Iterable[str]) -> list[str]:
-        try:
-            return _csv_fields(lines, self.separator)
-        except csv.Error as error:
+def text_table(path: Path, text: str, reading: Reading) -> Table:
+    records, lines, comments = split_records(path, text, reading.comments)
+    head = records[:200].to_pylist()
+    separator, titles = sniff(path, head, lines, reading.separator)
+    width, above = len(fields(head[titles], separator)) if head else 0, None
+    for line, comment in comments.items():
+        names = fields(comment.lstrip("#% "), separator)
+        certain = reading.comments or _SURELY_A_COMMENT.match(comment)
+        if head and line < lines[titles]:
+            above = names
+        elif width in (0, len(names)) and not certain:
             raise InputError(
-                f"{self.path}, line {number}: its quotes do not pair up ({error})."
-            ) from error
-
-    def _fitted(self, number: int, fields: list[str]) -> list[str]:
-        """Empty fields at the end may come and go."""
-        width = len(self.first)
-        if len(fields) == width:
-            return fields
-        if _filled_width(self.first) <= len(fields) and _filled_width(fields) <= width:
-            return [*fields, *[""] * width][:width]
-        name = next(name for name, text in _SEPARATORS.items() if text == self.separator)
-        raise InputError(
-            f"{self.path}, line {number}: it has {len(fields)} {name}-separated "
-            f"field{'s' * (len(fields) != 1)}, but line {self.start} has {width}. Correct the "
-            f"line, quote any value that holds a {name}, or give --separator."
-        )
+                f"{path}, line {line}: {comment[:40]!r} may be a comment or a row. Quote an id "
+                "that starts with # or %, or give --comments or --no-comments."
+            )
+    title, lines = int(lines[0]) if titles else None, lines[titles:]
+    columns, first_width = _parse(path, records[titles:], lines, separator) if head else ([], None)
+    return Table(path, columns, lines, None, "line", title, above, first_width, separator == ";")
 
 
-def _head(path: Path, comments: bool | None) -> tuple[list[tuple[int, str]], list[tuple[int, str]]]:
-    """The first lines with their numbers: those with content, and the comments among them."""
-    head: list[tuple[int, str]] = []
-    marked: list[tuple[int, str]] = []
-    with opened(path, "rt") as file:
-        for number, line in enumerate((line.strip(" \n") for line in file), start=1):
-            if "\0" in line:
-                raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8 (CSV UTF-8).")
-            if line.startswith("%%MatrixMarket"):
-                raise InputError(f"{path} is a Matrix Market file. Give it the suffix .mtx.")
-            if line.lstrip().startswith(_MARKS) and comments is not False:
-                marked.append((number, line))
-            elif line.strip(_BLANK):
-                head.append((number, line))
-            if len(head) == _HEAD_LINES:
-                break
-    for number, line in [] if head or comments else marked:
-        if not _SURELY_A_COMMENT.match(line):
-            raise _comment_or_row(path, number, line)
-    return head, marked
+def split_records(path: Path, text: str, comments: bool | None) -> tuple[Any, Ints, dict[int, str]]:
+    """The records and their line numbers, and the comments by theirs. Empty rows are dropped."""
+    records = pc.split_pattern(pa.array([text], pa.large_string()), "\n").values
+    starts, opened = np.ones(len(records) + 1, bool), None
+    for line in np.flatnonzero(np.asarray(pc.count_substring(records, '"')) % 2):
+        if opened is not None:  # a quoted field has run on to this line
+            starts[opened + 1 : line + 1], opened = False, None
+        elif re.match(r'(?![#%])(.*[\s,;|:])?"([^"]|"")*$', records[line].as_py()):
+            opened = line
+    if opened is not None:
+        raise InputError(f"{path}, line {opened + 1}: its quotes do not pair up.")
+    grouped = pa.LargeListArray.from_arrays(np.flatnonzero(starts), records)
+    records = pc.binary_join(grouped, pa.scalar("\n", records.type))
+    lines, marked = np.flatnonzero(starts[:-1]) + 1, matches(records, r"^\s*[#%]")
+    marked &= comments is not False
+    kept = ~marked & ~matches(records, r'^([\s,;|]|"")*$')
+    found = dict(zip(lines[marked].tolist(), records.filter(marked).to_pylist(), strict=True))
+    return records.filter(kept), lines[kept], found
 
 
-def _comment_or_row(path: Path, number: int, line: str) -> InputError:
-    return InputError(
-        f"{path}, line {number}: {line[:40]!r} may be a comment or a row. Quote an id that starts "
-        "with # or %, or give --comments or --no-comments."
-    )
-
-
-def _separator(path: Path, lines: list[str]) -> str:
-    """Of the separators that most lines have, the one that gives the most even rows."""
-    if all(re.match(r"\d+\s+\d+(\s|$)", line) for line in lines) and any(
-        re.match(r"\d+ ", line) for line in lines
+def sniff(path: Path, head: list[str], lines: Ints, asked: str | None) -> tuple[str, int]:
+    """The separator that gives the most even rows, and how many records above them are a title."""
+    head, evenness = [re.sub(_QUOTED, "x", record) for record in head], {}
+    for name, separator in SEPARATORS.items():
+        widths = [width for record in head if (width := len(fields(record, separator))) > 1]
+        if widths and 2 * len(widths) >= len(head):
+            evenness[name] = widths.count(mode(widths))
+    by_spaces = evenness.pop("space", 0) == len(head)
+    best = asked or max(evenness, key=evenness.__getitem__, default="space")
+    rows = [fields(record, SEPARATORS[best]) for record in head]
+    if not asked and by_spaces and any(re.match(r"\d+ +\d+( |$)", row[0]) for row in rows):
+        return sniff(path, head, lines, "space")  # numbered nodes, then tabs or a decimal comma
+    if (
+        not asked
+        and by_spaces
+        and best != "tab"
+        and {len(r[0].split()) > 2 for r in rows} == {True}
     ):
-        return "space"  # numbered nodes, perhaps with tabs as well
-    lines, evenness = [re.sub(r'"[^"]*"', "quoted", line) for line in lines], {}
-    for name, separator in _SEPARATORS.items():
-        widths = [width for line in lines if (width := len(_split(line, separator))) > 1]
-        if 2 * len(widths) >= len(lines):
-            evenness[name] = max(Counter(widths).values())
-    if not (explicit := [name for name in evenness if name != "space"]):
-        return "space"
-    best = max(explicit, key=evenness.__getitem__)
-    wordy = all(len(line.split(_SEPARATORS[best])[0].split()) > 2 for line in lines)
-    if wordy and best != "tab" and evenness.get("space") == len(lines):
-        raise InputError(
-            f"{path} can be split at spaces or at each {best}. Give --separator space or {best}."
-        )
-    return best
-
-
-def _count_titles(head: list[tuple[int, str]], separator: str, is_header: HeaderTest) -> int:
-    """A title has one cell, gaps above a header, or its own width and an empty line below."""
-    rows = [_split(line, separator) for _, line in head]
-    [(usual, _)] = Counter(map(len, rows)).most_common(1)
-    titles = 0
-    for position in range(min(len(rows) - 1, _MOST_TITLE_LINES) if max(map(len, rows)) > 1 else 0):
-        one_cell = sum(bool(text.strip()) for text in rows[position]) <= 1
-        merged_cells = "" in rows[position] and is_header(rows[position + 1])
-        if not (one_cell or merged_cells) and len(rows[position]) == usual:
+        raise InputError(f"{path} can be split in two ways. Give --separator space or {best}.")
+    titles, usual = 0, mode(map(len, rows[::-1] or [[]]))
+    for number, row in enumerate(rows[:-1][:10] if usual > 1 else []):
+        # A title has one cell, gaps above a header, or its own width and an empty line below.
+        sparse = sum(map(bool, row)) < 2 or ("" in row and find_named_ends(rows[number + 1]))
+        if not sparse and len(row) == usual:
             break
-        if one_cell or merged_cells or head[position + 1][0] > head[position][0] + 1:
-            titles = position + 1
-    return titles
+        if (sparse or lines[number + 1] > lines[number] + 1) and not "".join(row).isdecimal():
+            titles = number + 1
+    return SEPARATORS[best], titles
 
 
-def _split(line: str, separator: str) -> list[str]:
-    try:
-        return _csv_fields([line], separator)
-    except csv.Error:  # such as a quoted field that goes on in the next line
-        return line.split(None if separator == " " else separator)
+def fields(record: str, separator: str) -> list[str]:
+    mark = separator.replace("::", "\x1f")
+    record = record.replace("\t", " ").strip() if mark == " " else record.replace(separator, mark)
+    record = record.replace("\n", " ")[: csv.field_size_limit()]
+    return [*map(str.strip, next(csv.reader([record], delimiter=mark, skipinitialspace=True)))]
 
 
-def _csv_fields(lines: Iterable[str], separator: str) -> list[str]:
-    if separator == " ":
-        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    else:  # the csv module takes padding before a quoted field, but none after it
-        padding = f'(?<=[^"]") +(?=[{separator}]|$)'
-        lines = (re.sub(padding, "", line) if '" ' in line else line for line in lines)
-    return next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), [])
-
-
-def _filled_width(fields: Sequence[str]) -> int:
-    return max((position + 1 for position, text in enumerate(fields) if text.strip()), default=0)
+def _parse(path: Path, records: Any, lines: Ints, separator: str) -> tuple[list[Any], int | None]:
+    """The columns, and the first row's width if all the other rows have another."""
+    mark = separator.replace("::", "\x1f")
+    if mark != separator or mark == " ":
+        records = pc.replace_substring(records, separator.replace(" ", "\t"), mark)
+        records = pc.utf8_trim(records, " ")
+    bare = records
+    if matches(records, '"|  ' if mark == " " else '"').any():  # Arrow would keep any padding
+        padded = rf"(^|[{mark}]) *({_QUOTED})" + ("|( ) +" if mark == " " else " *()")
+        records = pc.replace_substring_regex(records, padded, r"\1\2\3")
+        bare = pc.replace_substring_regex(records, rf"(^|[{mark}]){_QUOTED}", r"\1x")
+    # Empty fields at the end of a row may come and go.
+    widths = 1 + np.asarray(pc.count_substring(bare, mark))
+    filled = 1 + np.asarray(pc.count_substring(pc.utf8_rtrim(bare, mark + " "), mark))
+    model = int(len(lines) > 1 and (widths[1:] == widths[1]).all() and filled[1] > 1)
+    if (odd := ((widths < filled[model]) | (filled > widths[model]))[model:]).any():
+        row, name = model + odd.argmax(), next(n for n in SEPARATORS if SEPARATORS[n] == separator)
+        raise InputError(
+            f"{path}, line {lines[row]}: it has {plural(widths[row], name + '-separated field')}, "
+            f"but line {lines[model]} has {widths[model]}. Correct it, quote any value that holds "
+            f"a {name}, or give --separator. For lists of neighbours, give --layout adjacency-list."
+        )
+    names = [str(column) for column in range(filled.max())]
+    padding = pc.binary_repeat(pa.scalar(mark, records.type), len(names) - filled)
+    ends = (pa.scalar(text, records.type) for text in ("\n", ""))
+    text = pc.binary_join_element_wise(pc.utf8_rtrim(records, mark + " "), padding, *ends)
+    table = read_csv(
+        pa.BufferReader(text.buffers()[2][: pc.sum(pc.binary_length(text)).as_py()]),
+        ReadOptions(column_names=names, block_size=2**26),
+        ParseOptions(delimiter=mark, newlines_in_values=True),
+        ConvertOptions(column_types=dict.fromkeys(names, records.type)),
+    )
+    apart = model and (widths[0] < filled[1:].max() or filled[0] > widths[1])
+    return table.columns, int(filled[0]) if apart else None

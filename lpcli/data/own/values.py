@@ -1,76 +1,63 @@
-"""Numbers and times as people write them. A parser raises a ValueError that says what is wrong."""
+"""Numbers and times as people write them."""
 
-import math
-import re
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from datetime import UTC, datetime
-from functools import partial
+from typing import Any
 
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
-_TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
-_WITH_COMMA = re.compile(r"[-+−]?\d+,\d+")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([,.])\d{3}")
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?(?!\d)(.*)")
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})(?!\d)(.*)")
-_WITH_MONTH_NAME = ("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%Y")
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lpcli.arrays import Array, Floats
+from lpcli.data.own.table import Table
+from lpcli.data.own.vocabulary import DATE, MISSING, NO, NUMBER, YES
+from lpcli.errors import InputError
 
 
-def is_missing(text: str) -> bool:
-    return text.strip().lower() in _MISSING
+def matches(texts: Any, pattern: str) -> Array:
+    texts = pa.array(texts, pa.string()) if isinstance(texts, list) else texts
+    return np.array(pc.match_substring_regex(texts, pattern), bool)
 
 
-def is_number(text: str) -> bool:
-    try:
-        parse_number(text, decimal_comma="," in text)
-    except ValueError:
-        return False
-    return True
+def numbers(table: Table, column: int, gaps: bool = False) -> Floats:
+    """Read a column of numbers, in which yes is 1 and no is 0. With `gaps`, NaN is missing."""
+    texts = table.text(column)
+    plain, found = matches(texts, NUMBER), np.full(len(texts), np.nan)
+    digits = pc.replace_substring(texts.filter(plain), "−", "-")
+    if pc.any(pc.match_substring(digits, ",")).as_py():
+        grouped = matches(texts, r"^[-+]?[1-9]\d{0,2},\d{3}$")
+        if table.semicolons or (plain & matches(texts, ",") & ~grouped).any():
+            grouped = matches(texts, r"^[-+]?[1-9]\d{0,2}\.\d{3}$")  # the comma marks decimals
+        _refuse(table, column, grouped, "has a mark that may mark decimals or thousands")
+    found[plain] = pc.replace_substring(digits, ",", ".").cast(pa.float64())
+    rest = texts.filter(~plain)
+    cases = [matches(rest, MISSING) & gaps, matches(rest, YES), matches(rest, NO)]
+    found[~plain] = np.select(cases, [np.nan, 1, 0], np.inf)
+    _refuse(table, column, np.isinf(found), "is not a plain, finite number")
+    return found
 
 
-def shows_decimal_commas(texts: Iterable[str], semicolons: bool) -> bool:
-    """Between semicolons any comma in a number does; elsewhere, one that cannot mark thousands."""
-    numbers = (text for text in texts if _WITH_COMMA.fullmatch(text))
-    return any(semicolons or not _THOUSANDS.fullmatch(text) for text in numbers)
+def times(table: Table, column: int, gaps: bool = False) -> Floats:
+    """Read numbers, or else dates as seconds. Some date must show how 01/02/2024 is meant."""
+    import pandas as pd  # slow to import
+
+    texts = table.text(column)
+    missing = matches(texts, MISSING)
+    if (matches(texts, NUMBER) | missing).all():
+        return numbers(table, column, gaps)
+    days_first = matches(texts, r"^((1[3-9]|[23]\d)[-/]|\d\d?\.)\d\d?[-/.]\d{4}").any()
+    if days_first == matches(texts, r"^\d\d?[-/](1[3-9]|[23]\d)[-/]\d{4}").any():
+        unclear = matches(texts, r"^\d\d?[-/.]\d\d?[-/.]\d{4}")
+        _refuse(table, column, unclear, "may start with its day or its month; write 2024-01-31")
+    if days_first:
+        texts = pc.replace_substring_regex(texts, r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})", r"\3-\2-\1")
+    dates = pd.to_datetime(texts.to_pandas(), format="mixed", utc=True, errors="coerce")
+    seconds = (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(np.float64, copy=True)
+    seconds[~matches(texts, DATE)] = np.nan
+    _refuse(table, column, np.isnan(seconds) & ~(missing & gaps), "is not a date like 2024-01-31")
+    return np.asarray(seconds)
 
 
-def parse_number(text: str, decimal_comma: bool) -> float:
-    """`decimal_comma` says which mark the file uses. The other one must not be ambiguous."""
-    text = text.strip().replace("−", "-")
-    if text.lower() in _TRUTHS:
-        return _TRUTHS[text.lower()]
-    if (grouped := _THOUSANDS.fullmatch(text)) and (grouped[1] == ",") != decimal_comma:
-        raise ValueError(f"in '{text}' the '{grouped[1]}' may mark decimals or thousands")
-    try:
-        number = float(text.replace(",", ".")) if "_" not in text else math.nan
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        raise ValueError(f"{text[:40]!r} is not a plain, finite number")
-    return number
-
-
-def date_parser(texts: Iterable[str]) -> Callable[[str], float]:
-    """A parser to seconds. Whether 01/02/2024 starts with its day must show in some other date."""
-    dates = [date for text in texts if (date := _YEAR_LAST.fullmatch(text))]
-    days_first = any(int(date[1]) > 12 or date[2] == "." for date in dates)
-    months_first = any(int(date[3]) > 12 for date in dates)
-    return partial(_parse_date, day_first=None if days_first == months_first else days_first)
-
-
-def _parse_date(text: str, day_first: bool | None) -> float:
-    iso = text.removesuffix(" UTC")
-    if date := _YEAR_FIRST.fullmatch(iso):
-        iso = f"{date[1]}-{date[2]:0>2}-{date[3] or 1:0>2}{date[4]}"
-    elif date := _YEAR_LAST.fullmatch(iso):
-        if day_first is None:
-            raise ValueError(f"{text!r} may start with its day or its month; write 2024-01-31")
-        day, month = (date[1], date[3]) if day_first else (date[3], date[1])
-        iso = f"{date[4]}-{month:0>2}-{day:0>2}{date[5]}"
-    with suppress(ValueError):
-        moment = datetime.fromisoformat(re.sub(r" (\d:)", r" 0\1", iso))
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    for form in _WITH_MONTH_NAME:
-        with suppress(ValueError):
-            return datetime.strptime(text, form).replace(tzinfo=UTC).timestamp()
-    raise ValueError(f"{text[:40]!r} is not a date like 2024-01-31, nor are all times numbers")
+def _refuse(table: Table, column: int, faulty: Array, reason: str) -> None:
+    if faulty.any():
+        row = int(faulty.argmax())
+        value = table.text(column)[row].as_py()[:40]
+        raise InputError(f"{table.at(row)}, column {table.names[column]}: {value!r} {reason}.")

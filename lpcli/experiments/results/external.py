@@ -9,8 +9,6 @@ from lpcli.arrays import Array, Floats, Ints
 from lpcli.data.catalog import Source
 from lpcli.data.dataset import Dataset
 from lpcli.data.graph import Graph
-from lpcli.data.own.pair_rows import open_pairs, read_pairs
-from lpcli.data.own.reading import Reading
 from lpcli.data.split import HeldOut
 from lpcli.data.splitting import split_dataset
 from lpcli.errors import InputError
@@ -35,10 +33,19 @@ class _Scores:
 
 
 def judge_scores(
-    path: Path, name: str, source: Source, dataset: Dataset, seeds: tuple[int, int], store: Store
+    path: Path,
+    name: str,
+    source: Source,
+    dataset: Dataset,
+    seeds: tuple[int, int],
+    store: Store,
+    encoding: str | None,
 ) -> Run:
     """The test pairs must all be there. The validation pairs count if they all are."""
-    split, scores = split_dataset(dataset, source.protocol, seeds[0]), _read_scores(path, dataset)
+    split, scores = (
+        split_dataset(dataset, source.protocol, seeds[0]),
+        _read_scores(path, dataset, encoding),
+    )
     if len(missing := scores.lacking(split.test)):
         example = " – ".join(dataset.names.ids[node] for node in missing[0])
         raise InputError(
@@ -72,22 +79,24 @@ def judge_scores(
     return run
 
 
-def _read_scores(path: Path, dataset: Dataset) -> _Scores:
-    table, layout = open_pairs(path, Reading())
-    column = layout.position("score")
-    if column is None and (layout.header or len(layout.names) != 3):
+def _read_scores(path: Path, dataset: Dataset, encoding: str | None) -> _Scores:
+    from lpcli.data.own.queries import read_known_pairs  # which imports Arrow
+    from lpcli.data.own.values import numbers
+
+    rows, pairs = read_known_pairs(path, dataset, encoding, "score")
+    table, column = rows.table, rows.column("score")
+    if column is None and (table.header or len(table.columns) != 3):
         raise InputError(f"{path} needs the columns source, target and score.")
-    rows = read_pairs(table, layout, [column := 2 if column is None else column])
-    pairs, given = rows.known(dataset.names, dataset.name), rows.numbers(column)
+    given = numbers(table, 2 if column is None else column)
     graph = Graph.from_rows(dataset.graph.num_nodes, pairs)
     slots, values = _slots(graph, pairs), np.full(len(graph.links) + graph.num_nodes, np.nan)
     values[slots[::-1]] = given[::-1]  # the first of each pair's rows stays
     # Scored in two batches, a pair can differ in the last digits of a 32-bit number.
     if (clash := ~np.isclose(given, values[slots], rtol=1e-5, atol=0)).any():
-        row, earlier = clash.argmax(), np.argmax(slots == slots[clash.argmax()])
+        row, earlier = int(clash.argmax()), np.argmax(slots == slots[clash.argmax()])
         raise InputError(
-            f"{rows.at(row)}: {rows.spell(row)} has another score than in {table.unit} "
-            f"{rows.lines[earlier]}. A pair has one score, whichever way round it is written."
+            f"{table.at(row)}: {rows.spell(row)} has another score than in {table.unit} "
+            f"{table.lines[earlier]}. A pair has one score, whichever way round it is written."
         )
     return _Scores(graph, values)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lpcli.data.catalog import SOURCES, Source, find_source
-from lpcli.data.own.reading import Reading
+from lpcli.data.own.reading import FILE_OPTIONS, Reading
 from lpcli.data.protocol import Protocol
 from lpcli.errors import InputError, unknown
 from lpcli.experiments.results.records import Search, Setup, digest
@@ -74,7 +74,7 @@ def column_source(column: Column, base: Path = Path()) -> Source:
 def _named_files(grid: Grid) -> Iterator[Path]:
     for column in grid.columns:
         own = [column.declared.dataset] * (column.source.name not in SOURCES)
-        for name in filter(None, [*own, column.declared.features, column.declared.labels]):
+        for name in filter(None, [*own, *(getattr(column.declared, key) for key in FILE_OPTIONS)]):
             yield column.base / Path(name).expanduser()
     for code in {cell.model.code for cell in grid.cells}:
         yield from (module.path for module in (code.modules if code else ()))

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from lpcli.data.catalog import SOURCES
-from lpcli.data.own.objects import InMemory
-from lpcli.data.own.reading import Reading
+from lpcli.data.own.paths import InMemory
+from lpcli.data.own.reading import FILE_OPTIONS, Reading
 from lpcli.data.protocol import ProtocolChoices
 from lpcli.errors import InputError
 from lpcli.experiments.results.records import RunSpec
@@ -53,5 +53,5 @@ def _data_words(column: GridColumn) -> list[str]:
         elif isinstance(value, bool):
             words.append(f"--{option}" if value else f"--no-{option}")
         else:
-            words.append(f"--{option}={path(value) if key in ('features', 'labels') else value}")
+            words.append(f"--{option}={path(value) if key in FILE_OPTIONS else value}")
     return words

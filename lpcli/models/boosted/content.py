@@ -8,6 +8,7 @@ from numpy.random import RandomState
 from scipy.sparse import csr_array, diags_array
 
 from lpcli.arrays import Floats, chunks
+from lpcli.data.graph import Features
 
 _LOOK_ALIKES = 8
 _MOST_NODES_FOR_LOOK_ALIKES = 50_000  # finding them compares every two nodes
@@ -24,7 +25,7 @@ class Content:
     look_alikes: csr_array | None  # each node's cosines with its most similar ones
 
     @classmethod
-    def of(cls, features: Floats, width: int, random: RandomState) -> "Content":
+    def of(cls, features: Features, width: int, random: RandomState) -> "Content":
         matrix = _weighted(features)
         basis = random.randn(matrix.shape[1], min(width, *matrix.shape)).astype(np.float32)
         for _ in range(_POWER_STEPS):  # a randomised SVD
@@ -36,7 +37,7 @@ class Content:
         return cls(
             components,
             unit_rows(unit - unit.mean(axis=0)),
-            np.count_nonzero(features, axis=1).astype(np.float32),
+            np.asarray((features != 0).sum(axis=1), np.float32),
             _look_alikes(unit) if few else None,
         )
 
@@ -46,8 +47,10 @@ def unit_rows(vectors: Floats) -> Floats:
     return np.ascontiguousarray(vectors / np.maximum(lengths, 1e-12)[:, None], np.float32)
 
 
-def _weighted(features: Floats) -> Any:
+def _weighted(features: Features) -> Any:
     """Words by TF-IDF, and anything else by its standard score."""
+    if not isinstance(features, np.ndarray):  # encoded text, which has its weights already
+        return features
     documents = np.count_nonzero(features, axis=0)
     if features.min() < 0 or documents.sum() >= _WORDS_BELOW * features.size:
         return (features - features.mean(axis=0)) / np.maximum(features.std(axis=0), 1e-6)

@@ -52,4 +52,5 @@ def _anchored(train: Graph, links: Pairs, count: int, random: RandomState) -> Pa
     second = (ends >= side) & (side > 0)  # of a bipartite graph
     others = random.randint(np.where(second, 0, side), np.where(second, side, size))
     pairs = canonical(np.column_stack([ends, others]))
-    return pairs.compress((ends != others) & ~train.has_links(pairs), axis=0)
+    usable = (ends != others) & ~train.has_links(pairs) & ~train.is_newcomer[others]
+    return pairs.compress(usable, axis=0)

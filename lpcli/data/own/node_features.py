@@ -1,0 +1,201 @@
+"""A user's attributes as one matrix of features, with a word on what became of each column."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from scipy.sparse import csr_array, hstack, issparse, vstack
+
+from lpcli.arrays import Array, Ints
+from lpcli.data.dataset import OwnData
+from lpcli.data.graph import Features, Graph
+from lpcli.data.own.attributes import Attributes
+from lpcli.data.own.column_kinds import find_kinds
+from lpcli.data.own.encoders import LARGEST_UNSCALED, Encoder, encoders_to_arrays, matrix_divisors
+from lpcli.data.own.nodes import Nodes
+from lpcli.data.own.table import Table
+from lpcli.errors import InputError
+from lpcli.wording import plural, some
+
+MAX_FEATURE_VALUES = 4_000_000_000  # nodes × dimensions, unless they are sparse
+
+
+def with_features(
+    graph: Graph, nodes: Nodes, own: OwnData, listed: Array | None = None
+) -> tuple[Graph, OwnData]:
+    """Give a graph its nodes' features, and mark its newcomers.
+
+    Encodings are fitted on the nodes that have a link in `graph`. A newcomer has attributes, but no
+    link, and is not `listed` as part of a given split.
+    """
+    gathered = _Gathered(graph, nodes, np.zeros(graph.num_nodes, bool))
+    for attributes in nodes.attributes:
+        gathered.add(attributes)
+    newcomers = gathered.described & ~(graph.degrees > 0 if listed is None else listed)
+    own = replace(
+        own,
+        node_ids=list(nodes.names.ids),
+        node_titles=gathered.titles,
+        encoding=encoders_to_arrays(gathered.encoders) or None,
+        notes=[*own.notes, *gathered.notes],
+        warnings=[*own.warnings, *nodes.warnings, *gathered.warnings],
+    )
+    return replace(
+        graph, features=gathered.features(), newcomers=newcomers if newcomers.any() else None
+    ), own
+
+
+@dataclass
+class _Gathered:
+    graph: Graph
+    nodes: Nodes
+    described: Array  # [nodes] whether it has attributes that would make it a newcomer
+    blocks: list[Any] = field(default_factory=list)  # each [nodes, width]
+    encoders: list[Encoder] = field(default_factory=list)
+    titles: list[str] | None = None
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def add(self, attributes: Attributes) -> None:
+        nodes, size = self.nodes.nodes_of(attributes), self.graph.num_nodes
+        # A node's row is its first. After the real rows come a blank one, for a node that has
+        # none, and zeros, for the nodes of the other side.
+        count, side = len(nodes), self._side(attributes)
+        rows = np.where(side, count, count + 1)
+        rows[nodes[nodes >= 0][::-1]] = np.flatnonzero(nodes >= 0)[::-1]
+        self.described |= (rows < count) & attributes.makes_newcomers
+        if absent := [self.nodes.names.ids[node] for node in np.flatnonzero(rows == count).tolist()]:
+            self.warnings.append(
+                f"{attributes.path.name}: nodes without a row: {len(absent):,} ({some(absent)})."
+            )
+        if attributes.table is None:
+            blocks, fates = self._of_matrix(attributes)
+        else:
+            blocks, fates = self._of_table(attributes, attributes.table, rows)
+        for block in blocks:
+            _refuse_other_second_rows(
+                attributes, block, np.where(nodes >= 0, rows[nodes], np.arange(count))
+            )
+            if not issparse(block) and size * block.shape[1] > MAX_FEATURE_VALUES:
+                raise _too_many(attributes, size, block.shape[1])
+            self.blocks.append(_with_zeros(block, count + 2)[rows])
+        note = f" ({attributes.note})" * bool(attributes.note)
+        self.notes.append(f"{attributes.path.name}{note}: {'; '.join(fates) or 'nothing to use'}.")
+
+    def features(self) -> Features | None:
+        if not (blocks := [block for block in self.blocks if block.shape[1]]):
+            return None
+        if not any(map(issparse, blocks)):
+            return np.hstack(blocks, dtype=np.float32) + np.float32(0)  # -0 and 0 hash alike
+        joined = csr_array(hstack([csr_array(block) for block in blocks]), dtype=np.float32)
+        joined.sort_indices()
+        return joined
+
+    def _side(self, attributes: Attributes) -> Array:
+        """[nodes] whether the attributes are for a node's side."""
+        on_second = np.arange(self.graph.num_nodes) >= (
+            self.graph.first_side or self.graph.num_nodes
+        )
+        return np.ones_like(on_second) if attributes.side is None else on_second == attributes.side
+
+    def _of_matrix(self, attributes: Attributes) -> tuple[list[Any], list[str]]:
+        matrix, path = attributes.matrix, attributes.path
+        if matrix.ndim not in (1, 2) or matrix.dtype.kind not in "biuf" or 0 in matrix.shape:
+            raise InputError(f"{path} must hold a matrix of numbers, with a row per node.")
+        matrix = matrix.reshape(len(attributes.ids), -1)
+        fate = f"{plural(matrix.shape[1], 'feature')} as they are"
+        if attributes.encoded:
+            return [csr_array(matrix) if issparse(matrix) else matrix], [fate]
+        if matrix.shape[0] * matrix.shape[1] > MAX_FEATURE_VALUES:
+            raise _too_many(attributes, *matrix.shape)
+        with np.errstate(over="ignore"):
+            dense = (matrix.toarray() if issparse(matrix) else matrix).astype(np.float32)
+        if gaps := int(np.isnan(dense).sum()):
+            self.warnings.append(f"{path.name}: {gaps:,} missing values count as 0.")
+        divisors = matrix_divisors(dense)
+        _refuse_infinite(attributes, divisors)
+        self.encoders.append(Encoder("matrix", [], attributes.side, {"divisors": divisors}))
+        return [np.nan_to_num(dense) / divisors], [fate + _say_divided(divisors)]
+
+    def _of_table(
+        self, attributes: Attributes, table: Table, rows: Ints
+    ) -> tuple[list[Any], list[str]]:
+        count = len(table.lines)
+        linked = np.flatnonzero((rows < count) & (self.graph.degrees > 0))
+        known, blocks, fates = table.rows(rows[linked]), [], []
+        kinds = find_kinds(known, self.graph.degrees[linked])
+        blank = replace(table, columns=[pa.nulls(1, pa.large_string())] * len(table.columns))
+        for kind, columns in kinds.encoded:
+            encoder = Encoder.fit(
+                kind, columns, attributes.side, known, bool((rows == count).any())
+            )
+            _refuse_infinite(attributes, encoder.fitted.get("divisors", 0))
+            parts = [encoder.encode(table), encoder.encode(blank)]
+            blocks.append(vstack(parts, format="csr") if kind == "text" else np.vstack(parts))
+            fates.append(_describe(encoder))
+            self.encoders.append(encoder)
+        fates += [f"{name} is ignored ({reason})" for name, reason in kinds.ignored.items()]
+        if kinds.title is not None:
+            texts, titles = table.text(kinds.title).to_pylist(), self.titles or [""] * len(rows)
+            self.titles = [
+                texts[row] if row < count else old for row, old in zip(rows, titles, strict=True)
+            ]
+            fates.append(f"{table.names[kinds.title]} is shown beside the ids")
+        return blocks, fates
+
+
+def _describe(encoder: Encoder) -> str:
+    name, fitted = some(encoder.columns), encoder.fitted
+    match encoder.kind:
+        case "number" | "date":
+            return f"{name} is a {encoder.kind}" + ", with missing values flagged" * bool(
+                fitted["flagged"]
+            )
+        case "category" | "tags":
+            noun = ("tag", "tags") if encoder.kind == "tags" else ("category", "categories")
+            return (
+                f"{name} has {plural(len(fitted['categories']), *noun)}"
+                + " and one for rare values" * bool(fitted["pooled"])
+            )
+        case "text":
+            return f"{name} is text, as TF-IDF of {plural(len(fitted['words']), 'word')}"
+        case "matrix":
+            count = plural(len(encoder.columns), "column")
+            return f"{count} ({name}) are features as they are{_say_divided(fitted['divisors'])}"
+
+
+def _say_divided(divisors: Array) -> str:
+    large = int((divisors > 1).sum())
+    return (
+        f", but {large:,} with values beyond ±{LARGEST_UNSCALED} are divided by their largest"
+        * bool(large)
+    )
+
+
+def _with_zeros(block: Any, rows: int) -> Any:
+    shape = rows - block.shape[0], block.shape[1]
+    if issparse(block):
+        return vstack([block, csr_array(shape)], format="csr")
+    return np.vstack([block, np.zeros(shape, np.float32)], dtype=np.float32)
+
+
+def _refuse_other_second_rows(attributes: Attributes, block: Any, first_rows: Ints) -> None:
+    again = np.flatnonzero(first_rows != np.arange(len(first_rows)))
+    if len(again) and (differs := (block[again] != block[first_rows[again]]).sum(axis=1) > 0).any():
+        row = int(again[differs.argmax()])
+        raise InputError(
+            f"{attributes.at(row)}: '{attributes.ids[row]}' has a second row, with other values."
+        )
+
+
+def _refuse_infinite(attributes: Attributes, divisors: Any) -> None:
+    if not np.isfinite(divisors).all():
+        raise InputError(f"{attributes.path} has infinite or huge values. Replace them.")
+
+
+def _too_many(attributes: Attributes, nodes: int, width: int) -> InputError:
+    return InputError(
+        f"{attributes.path}: {width:,} features for {nodes:,} nodes are past the limit of "
+        f"{MAX_FEATURE_VALUES:,} values. Reduce them first."
+    )

@@ -1,0 +1,60 @@
+"""A file of pairs of a dataset's nodes: those to score, or another program's scores."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+
+from lpcli.arrays import Pairs
+from lpcli.data.dataset import Dataset
+from lpcli.data.own.formats import open_graph
+from lpcli.data.own.pair_rows import PairRows, read_pairs
+from lpcli.data.own.reading import Reading
+from lpcli.data.own.vocabulary import find_named_ends, key
+from lpcli.errors import InputError
+from lpcli.wording import plural
+
+log = logging.getLogger(__name__)
+
+_SIDES = ("source", "target")
+
+
+def read_known_pairs(
+    path: Path, dataset: Dataset, encoding: str | None, value: str = ""
+) -> tuple[PairRows, Pairs]:
+    """Read a file of pairs of the dataset's nodes. A header says which end is which.
+
+    `value` names a column that the caller goes on to read.
+    """
+    options = {"encoding": encoding, "bipartite": dataset.graph.first_side is not None}
+    reading = Reading.parse(options | {"layout": "edges"}, "option")
+    rows = read_pairs(open_graph(path, reading).table, reading, dataset.own.end_names)
+    pairs = rows.numbered(dataset.names)
+    for row, side in np.argwhere(pairs < 0)[:1].tolist():
+        kind = "node" if dataset.graph.first_side is None else _SIDES[side]
+        hint = " A header must say source and target." * (not rows.certain_header and not row)
+        raise InputError(
+            f"{rows.table.at(row)}: {dataset.name} has no {kind} '{rows.ids[side][row]}'.{hint}"
+        )
+    _require_clear_sides(rows, dataset)
+    column = rows.column(value) if rows.table.header else 2
+    uses = (
+        {column: value} if value and column is not None and column < len(rows.table.columns) else {}
+    )
+    log.info("%s: %s. %s", path.name, plural(len(pairs), "pair"), rows.describe(uses))
+    return rows, pairs
+
+
+def _require_clear_sides(rows: PairRows, dataset: Dataset) -> None:
+    """Ask where a header has other names than the graph's, and the pairs exist either way round."""
+    names, sides = rows.end_names, dataset.own.end_names
+    if dataset.graph.first_side is None or not names:
+        return
+    if find_named_ends(names) or {*map(key, names)} & {*map(key, sides)}:
+        return
+    turned = PairRows(rows.table, (rows.ends[1], rows.ends[0])).numbered(dataset.names)
+    if (turned >= 0).all():
+        raise InputError(
+            f"{rows.table.path}: its header does not say which column is which side. Call them "
+            f"{' and '.join(sides or _SIDES)}."
+        )

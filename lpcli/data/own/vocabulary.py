@@ -1,0 +1,95 @@
+"""The words and spellings by which people say what a column holds."""
+
+import re
+from collections.abc import Sequence
+
+# Values, as patterns that both Arrow and `re` understand.
+MISSING = r"(?i)^(|na|n/a|#n/a|nan|null|none|-|\?)$"
+NUMBER = r"^[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?$"
+DATE = r"^\d{4}[-/.]\d\d?([-/.]\d\d?|$)|^\d\d?[-/.]\w+[-/.]\d{4}|^\w+ \w+,? \d{4}\b"
+FOR = "\\+|pos|positive|trust|trusts|friend|ally|like|likes|link|edge"
+AGAINST = "-|neg|negative|distrust|distrusts|foe|enemy|dislike|dislikes|non?.?link|non?.?edge"
+YES = rf"(?i)^(true|t|yes|y|wahr|vrai|{FOR})$"
+NO = rf"(?i)^(false|f|no|n|falsch|faux|{AGAINST})$"
+
+# Names of columns, as `key` spells them.
+ROW_NUMBERS = {"", "id", "idx", "index", "edgeid", "linkid", "row", "rowid", "suid", "unnamed0"}
+TYPES = {"type", "edgetype", "relation", "relationtype", "rel", "interaction", "predicate", "kind"}
+TIMES = {"time", "timestamp", "ts", "date", "datetime"}
+RATINGS = {"rating", "sign", "trust", "vote", "polarity", "sentiment", "feedback"}
+WEIGHTS = {"weight", "score", "value", "count", *RATINGS}
+LABELS = {
+    *("label", "labels", "y", "class", "groundtruth", "truth", "outcome", "positive", "ispositive"),
+    *("link", "islink", "haslink", "linked", "edge", "isedge", "hasedge", "edgelabel", "linklabel"),
+    *("exists", "connected", "interacts", "interaction", "clicked", "liked", "friends", "isfriend"),
+}
+NODE_KEYS = {"id", "node", "nodeid", "vertex", "key", "name"}
+TITLES = ("title", "name", "label", "displayname", "fullname", "screenname", "symbol")
+CODES = r"(zip|zipcode|postcode|postalcode|code|id|class|category|type|group|cluster)$"
+# Measures of the whole graph, as Gephi, Cytoscape and networkx call them. They know held-out links.
+FROM_THE_LINKS = (
+    r"(weighted)?(in|out)?degree|modularityclass|\w*centrality|betweenn?ess|clos\w*ness|pageranks?"
+    r"|eccentricity|clustering(coefficient)?|triangles|componentnumber|strongcompnum|authority|hub"
+)
+
+# What tells the two ends' names apart, as in source_id and target_id, or protein1 and protein2.
+_ROLES = [
+    *(("source", "target"), ("src", "dst"), ("source", "destination"), ("src", "dest")),
+    *(("from", "to"), ("head", "tail"), ("start", "end"), ("sender", "receiver")),
+]
+_WHOLE_NAMES = [
+    *(("u", "v"), ("i", "j"), ("user", "item"), ("userid", "itemid"), ("u", "i")),
+    *(("caller", "callee"), ("follower", "followee"), ("citing", "cited"), ("rater", "ratee")),
+    *(("subject", "object"), ("sender", "recipient"), ("origin", "destination")),
+]
+_ENDINGS = [("1", "2"), ("a", "b"), ("0", "1")]
+_NODE_WORDS = "node|id|vertex|protein|gene|interactor|symbol|name|user|drug|author|item|entity"
+_CYTOSCAPE = ("sharedname", "name")  # its edge table has only "A (interaction) B"
+
+# Words of one group can name one kind of node; words of two groups cannot.
+_KINDS = [
+    "user|uid|customer|client|member|student|author|actor|buyer|viewer|reader|person|player|friend"
+    "|patient|visitor|listener|reviewer|employee",
+    "item|iid|product|sku|asin|movie|film|book|isbn|song|track|album|game|app|video|course|article"
+    "|paper|page|post|business|venue|restaurant|recipe|anime|job|news",
+    "gene|protein|enzyme",
+    "drug|compound|chemical",
+    "disease|phenotype|symptom",
+    "tag|topic|category|genre|keyword|skill",
+    "group|team|club|event|project|company",
+    "order|basket|session|invoice",
+    "artist",
+]
+
+
+def key(name: str) -> str:
+    """A column's name without its letter case, spaces and punctuation."""
+    return "".join(filter(str.isalnum, name.lower()))
+
+
+def kind_of_node(name: str) -> int | None:
+    """A number for the kind of thing that a column such as `movie_id` names, if it is known."""
+    found = (
+        n
+        for n, words in enumerate(_KINDS)
+        if re.fullmatch(f"({words})s?(id|no|idx|name)?", key(name))
+    )
+    return next(found, None)
+
+
+def find_named_ends(row: Sequence[str]) -> tuple[int, int] | None:
+    """The columns with the most usual pair of names for a link's ends, if there is one."""
+    keys = list(map(key, row))
+    swaps = [(f"^{one}$", other) for one, other in _ROLES + _WHOLE_NAMES]
+    swaps += [(f"^{one}(?=.*({_NODE_WORDS}))", other) for one, other in _ROLES]
+    swaps += [(f"({_NODE_WORDS}){one}$", rf"\g<1>{other}") for one, other in _ROLES]
+    # BioGRID has several pairs; people know its symbols, not its database numbers.
+    swaps += [("^(officialsymbolinteractor)a$", r"\g<1>b")]
+    swaps += [(f"({_NODE_WORDS}|^v|^col|^column){a}$", rf"\g<1>{b}") for a, b in _ENDINGS]
+    for pattern, replacement in swaps:
+        for position, name in enumerate(keys):
+            if (partner := re.sub(pattern, replacement, name)) != name and partner in keys:
+                return position, keys.index(partner)
+    if "interaction" in keys and "selected" in keys:
+        return next(((keys.index(name),) * 2 for name in _CYTOSCAPE if name in keys), None)
+    return None
