@@ -1,6 +1,6 @@
 """Names for the arrays that cross module boundaries."""
 
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,3 +20,12 @@ def distinct(values: Ints) -> Ints:
     """As `np.unique`, whose hashing is many times slower on tens of millions of values."""
     ordered = np.sort(values)
     return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+
+
+def search(ordered: Ints, values: Ints, side: Literal["left", "right"] = "left") -> Ints:
+    """As `np.searchsorted`, which on a large array is many times faster for values in order."""
+    if len(ordered) < 2**20 or values.size < 2**12:
+        return np.searchsorted(ordered, values, side)
+    order, places = np.argsort(values, axis=None), np.empty(values.size, np.int64)
+    places[order] = np.searchsorted(ordered, values.ravel()[order], side)
+    return places.reshape(values.shape)

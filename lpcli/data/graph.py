@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from lpcli.arrays import Array, Floats, Ints, Pairs, distinct
+from lpcli.arrays import Array, Floats, Ints, Pairs, distinct, search
 
 Features: TypeAlias = Floats | Any  # [nodes, dimensions], float32; a SciPy CSR array if from text
 
@@ -65,7 +65,7 @@ class Graph:
 
     def positions(self, pairs: Ints) -> Ints:
         """Where each of [..., 2] pairs stands in `links`, if it is a link."""
-        return np.searchsorted(self._link_keys, _keys(pairs, self.num_nodes))
+        return search(self._link_keys, _keys(pairs, self.num_nodes))
 
     def has_links(self, pairs: Ints) -> Array:
         return np.asarray(self._link_keys[self.positions(pairs)] == _keys(pairs, self.num_nodes))

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.random import RandomState
 
-from lpcli.arrays import Ints, Pairs, chunks, distinct
+from lpcli.arrays import Ints, Pairs, chunks, distinct, search
 from lpcli.data.graph import Graph, canonical
 from lpcli.errors import InputError
 
@@ -17,7 +17,7 @@ _LINKS_AT_ONCE = 2**20
 
 
 class NonLinks:
-    """The unlinked pairs within `nodes` (by default all), or between `nodes` and `others`."""
+    """The unlinked pairs within `nodes` (ascending; by default all), or between them and `others`."""
 
     def __init__(self, graph: Graph, nodes: Ints | None = None, others: Ints | None = None) -> None:
         self._nodes = np.arange(graph.num_nodes) if nodes is None else nodes
@@ -40,7 +40,12 @@ class NonLinks:
 
     @cached_property
     def count(self) -> int:
-        return int(self._row_starts[-1]) - len(self._non_links_before)
+        rows, columns = (
+            _positions(nodes, self._graph.num_nodes) >= 0 for nodes in (self._nodes, self._others)
+        )
+        first, second = self._graph.links.T
+        linked = (rows[first] & columns[second]) | (rows[second] & columns[first])
+        return int(self._row_starts[-1]) - int(np.count_nonzero(linked))
 
     def all(self) -> Iterator[Pairs]:
         for start in range(0, self.count, _LINKS_AT_ONCE):
@@ -52,6 +57,8 @@ class NonLinks:
 
     def draw_distinct(self, count: int, random: RandomState) -> Pairs:
         """Exactly `count` different non-links, in random order."""
+        if not count:
+            return np.empty((0, 2), np.int64)
         self.require(count)
         return self._at(distinct_draws(self.count, count, random))
 
@@ -71,15 +78,17 @@ class NonLinks:
         as_row = _positions(self._nodes, graph.num_nodes)
         as_column = _positions(self._others, graph.num_nodes)
         for links in chunks(graph.links, _LINKS_AT_ONCE):
-            rows, columns = as_row[links], as_column[links[:, ::-1]]  # both directions
-            inside = (rows >= 0) & (columns >= 0) & ((columns < rows) | self._between)
-            numbers.append(self._row_starts[rows[inside]] + columns[inside])
-        linked = np.sort(np.concatenate(numbers))
+            # Within one set of ascending nodes, a pair's row is its larger end.
+            for one, other in (links.T[::-1], links.T)[: 1 + self._between]:
+                rows, columns = as_row[one], as_column[other]
+                numbers.append((self._row_starts[rows] + columns)[(rows >= 0) & (columns >= 0)])
+        linked = np.concatenate(numbers)
+        linked.sort()
         return linked - np.arange(len(linked))
 
     def _at(self, ranks: Ints) -> Pairs:
-        numbers = ranks + np.searchsorted(self._non_links_before, ranks, side="right")
-        rows = np.searchsorted(self._row_starts, numbers, side="right") - 1
+        numbers = ranks + search(self._non_links_before, ranks, "right")
+        rows = search(self._row_starts, numbers, "right") - 1
         columns = numbers - self._row_starts[rows]
         return canonical(np.column_stack([self._nodes[rows], self._others[columns]]))
 
@@ -114,6 +123,6 @@ def distinct_draws(total: int, count: int, random: RandomState) -> Ints:
 
 def _positions(nodes: Ints, num_nodes: int) -> Ints:
     """Where each node of the graph stands in `nodes`; -1 where it is absent."""
-    positions = np.full(num_nodes, -1)
+    positions = np.full(num_nodes, -1, np.int32)
     positions[nodes] = np.arange(len(nodes))
     return positions

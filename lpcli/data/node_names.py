@@ -57,9 +57,16 @@ class NodeNames:
 
     def look_alikes(self) -> list[tuple[str, str]]:
         """Ids that differ only in letter case, in a kind of space, or as 7 and 7.0 do."""
+        import pyarrow.compute as pc
+
         pairs = []
         for side in range(1 if self.first_side is None else 2):
             first_of: dict[str, str] = {}
+            # Ids of small letters and digits are their own keys, and so cannot be alike.
+            if not pc.any(
+                pc.match_substring_regex(self._keys_by_side[side], r"[A-Z.]|[^\x00-\x7f]")
+            ).as_py():
+                continue
             for name in self.of_side(side):
                 key = (name if name.isascii() else normalize("NFKC", name)).casefold()
                 key = _STRAY_ENDING.sub("", key) if "." in key else key
@@ -100,4 +107,5 @@ def _in_order(parts: Sequence[Ids]) -> list[str]:
     )
     keys = table["key"]
     is_last = np.append(pc.not_equal(keys[:-1], keys[1:]), True) if len(keys) else np.zeros(0, bool)
-    return [unguarded(name) for name in table["id"].filter(is_last).to_pylist()]
+    names = table["id"].filter(is_last).to_numpy().tolist()
+    return [unguarded(name) if name[:1] == "'" else name for name in names]

@@ -96,8 +96,9 @@ def _component_sizes(graph: Graph) -> Ints:
     from scipy.sparse import csr_array  # slow to import, and reports never need it
     from scipy.sparse.csgraph import connected_components
 
-    ends, shape = tuple(graph.links.T.astype(np.int32)), (graph.num_nodes,) * 2
-    matrix = csr_array((np.ones(len(graph.links), bool), ends), shape)
+    low, high = graph.links.T  # in the order of a CSR's entries
+    starts = np.searchsorted(low, np.arange(graph.num_nodes + 1)).astype(np.int32)
+    matrix = csr_array((np.ones(len(high)), high.astype(np.int32), starts), (graph.num_nodes,) * 2)
     return np.bincount(connected_components(matrix, connection="weak")[1])
 
 

@@ -111,7 +111,9 @@ def test_a_large_graph_is_searched_through_candidates_whose_recall_is_reported(l
     assert "The candidates held" in narrowed.err
 
 
-@pytest.mark.parametrize("search", ["--top 9999", "--top 50 --max-pairs 300", "--node 3 --top 99"])
+@pytest.mark.parametrize(
+    "search", ["--top 9999", "--top 50 --max-pairs 300", "--node source:3 --top 99"]
+)
 def test_bipartite_predictions_join_a_source_to_a_target(lpcli, search):
     rated = {(str(u), str(v)) for u, v in np.random.RandomState(0).randint([30, 10], size=(120, 2))}
     Path("rated.csv").write_text("".join(f"{user},{item}\n" for user, item in sorted(rated)))

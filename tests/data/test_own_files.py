@@ -3,14 +3,16 @@
 import bz2
 import csv
 import gzip
+import json
 import lzma
+import zipfile
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import networkx as nx
 import numpy as np
-import pandas as pd
+import openpyxl
 import pytest
 import scipy.io
 import scipy.sparse
@@ -18,25 +20,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lpcli.data.catalog import find_source
-from lpcli.data.own.reading import Reading
 from lpcli.errors import InputError
 from tests.conftest import DATA_DIR
+from tests.data.own_files import lines, load, named_links
 from tests.graphs import dense, random_graph
 
 RING = [(str(node), str((node + 1) % 20)) for node in range(20)]
 GENES = list(pairwise(["TP53", "MDM2", "HLA-A", "EGFR", "KRAS", "MYC", "TP53"]))
-
-
-def load(path, **options):
-    return find_source(str(path), reading=Reading(**options)).load(None)
-
-
-def named_links(dataset):
-    return {frozenset(dataset.names.ids[node] for node in link) for link in dataset.graph.links}
-
-
-def lines(rows, separator=",", end="\n", more=""):
-    return "".join(separator.join(row) + more + end for row in rows)
 
 
 @pytest.fixture
@@ -82,6 +72,9 @@ SAVED_AS = {
     "pandas": lambda rows: ",0,1\n" + lines([(str(n), *row) for n, row in enumerate(rows)]),
     "R": lambda rows: '"","V1","V2"\n' + lines([(f'"{n}"', *row) for n, row in enumerate(rows)]),
     "networkx": lambda rows: lines(rows, " ", more=" {}"),
+    "double colons": lambda rows: lines(rows, "::", more="::4::978300000"),
+    "a short header": lambda rows: "u,v,features\n" + lines(rows, more=",0.1,0.2,0.3"),
+    "times first": lambda rows: "date,x,y\n" + lines([("2024-01-01", *row) for row in rows]),
     "target first": lambda rows: "note,dst,src\n" + lines([('"two\nlines"', *r) for r in rows]),
     "two files joined": lambda rows: "".join("u,v\n" + lines(p) for p in (rows[:3], rows[3:])),
 }
@@ -121,6 +114,22 @@ def write_delimited(separator):
     return write
 
 
+def write_workbook(graph, path):
+    book = openpyxl.Workbook()
+    for number, row in enumerate([("source", "target"), *graph.edges], start=1):
+        for column, text in enumerate(row, start=1):
+            book.active.cell(number, column, text).data_type = "s"  # and never a formula
+    book.save(path)
+
+
+def write_archive(graph, path):
+    write_delimited(",")(graph, path.with_suffix(".csv"))
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(path.with_suffix(".csv"), "graph/links.csv")
+        archive.writestr("graph/README.txt", "About it")
+        archive.writestr("__MACOSX/._links.csv", "")
+
+
 WRITERS = {
     "csv": write_delimited(","),
     "tsv": write_delimited("\t"),
@@ -128,6 +137,10 @@ WRITERS = {
     "parquet": lambda graph, path: nx.to_pandas_edgelist(graph).to_parquet(path),
     "graphml": nx.write_graphml,
     "gml": nx.write_gml,
+    "gexf": nx.write_gexf,
+    "json": lambda graph, path: path.write_text(json.dumps(nx.node_link_data(graph))),
+    "xlsx": write_workbook,
+    "zip": write_archive,
 }
 awkward_ids = st.sampled_from(
     ["007", "7", "7.0", "1e3", "NA", "null", "nan", "C#", "#tag", "%x", "a,b", "a;b", "=1+1"]
@@ -185,10 +198,10 @@ def test_whatever_is_dropped_is_counted(read):
         ("a,a\nb,b\n", "only self-loops"),
         ("a\nb\n", "line 1: expected two node ids"),
         ("a\nb,c\nc,d\n", "line 1: expected two node ids"),
-        ("a,b\nb,c\nc\n", "line 3: it has 1 comma-separated field, but line 1 has 2"),
-        ("a,b\nb,c\nSmith, J,c\n", "line 3: it has 3 comma-separated fields"),
-        ("a b\nb c\nNew York c\n", "line 3: it has 3 space-separated fields"),
-        ("source,target\n1,2,3\n2,3,4\n", "line 2: it has 3"),
+        ("a,b\nb,c\nc\n", "line 3: it has 1 field, but line 1 has 2"),
+        ("a,b\nb,c\nSmith, J,c\n", "line 3: it has 3 fields"),
+        ("a b\nb c\nNew York c\n", "line 3: it has 3 fields"),
+        ("source,target\n1,2,3\n2,3,4\n", "line 2: it has one field more"),
         ("a,b\nb,\n", "line 2: expected two node ids"),
         ('a,b\n"c,d\nb,f\n', "line 2: its quotes do not pair up"),
         ('a,b\nb,"c\nd,e"\n', "line 2: expected two node ids"),
@@ -196,7 +209,8 @@ def test_whatever_is_dropped_is_counted(read):
         ("Zoë,b\n".encode("cp1252"), "not UTF-8"),
         ("% bip unweighted\n1 1\n1 2\n", "Give --bipartite"),
         ("%%MatrixMarket matrix coordinate\n3 3 1\n1 2 1\n", "suffix .mtx"),
-        ("0,1,0,0,1\n1,0,1,0,0\n0,1,0,1,0\n0,0,1,0,1\n1,0,0,1,0\n", "adjacency matrix"),
+        ('u,v,note\na,b,"open\nb,c,x\nc,d,y\n', "line 2: its quotes do not pair up"),
+        ("a b c d\nb c\nc d a\n", "--layout adjacency-list"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(read, content, message):
@@ -212,8 +226,8 @@ def test_a_bad_file_is_refused_with_its_cause(read, content, message):
         ("Gen 1,Gen 2\na,b\n", "--header or --no-header", {"header": True}, "a b"),
         ("a,b\n#c,a\n", "line 2: '#c,a' may be a comment", {"comments": False}, "a b|#c a"),
         ("a,b\nb,c\n#c,a\n", "--no-comments", {"comments": True}, "a b|b c"),
-        ("a pp b\nb pp c\n", "--source '1' --target '3'", {"source": 1, "target": 3}, "a b|b c"),
-        ("id,x,y\n1,5,6\n2,6,7\n", "--source 'x'", {"source": "X", "target": "y"}, "5 6|6 7"),
+        ("a pp b\nb pp c\n", "--source 1 --target 3", {"source": 1, "target": 3}, "a b|b c"),
+        ("id,x,y\n1,5,6\n2,6,7\n", "--source x", {"source": "X", "target": "y"}, "5 6|6 7"),
         ("a b 0,5\nb c 0,7\n", "--separator space", {"separator": "space"}, "a b|b c"),
         ("u,v,label\na,b,1\nb,c,0\n", "non-links", {"weight": "label", "min_weight": 1}, "a b"),
     ],
@@ -298,10 +312,12 @@ def test_the_sides_of_a_bipartite_graph_keep_their_ids_apart(read, tmp_path):
     [
         ("a.mtx", f"%%MatrixMarket matrix coordinate real general\n{10**12} {10**12} 1\n", "limit"),
         ("a.mtx", f"%%MatrixMarket matrix coordinate real general\n9 9 {10**12}\n", "limit"),
-        ("a.xlsx", "", "export it as CSV"),
+        ("a.xls", "", "export it as CSV"),
+        ("a.json", "[1]", "not node-link JSON"),
+        ("a.zip", "junk", "not a whole .zip"),
         *(
             (f"a.{s}", "junk", "cannot be read")
-            for s in ("parquet", "graphml", "gml", "mat", "npz")
+            for s in ("parquet", "graphml", "gml", "mat", "npz", "xlsx", "gexf", "json")
         ),
     ],
 )
@@ -320,84 +336,6 @@ def test_the_slashdot_download_has_its_published_counts():
         pytest.skip("Slashdot is not in LPCLI_DATA")
     counts = load(path).statistics
     assert (counts.nodes, counts.edges, counts.self_loops) == (82_168, 504_230, 78_303)
-
-
-FEATURES = {"a": [1, 0.5], "b": [0, -2], "c": [3, 0]}
-
-
-@pytest.fixture
-def with_nodes(read, tmp_path):
-    def read_with(content, option="features", name="nodes.csv", links="a,b\nb,c\n"):
-        if content is not None:
-            (tmp_path / name).write_text(content, encoding="utf-8")
-        return read(links, **{option: str(tmp_path / name)})
-
-    return read_with
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "id,x,y\nc,3,0\na,1,0.5\nb,0,-2\n",
-        "a 1 .5\nb 0 -2e0\nc 3 -0\n",
-        "\ufeffgene;x;y;\na;1;0,5;\nb;0;-2;\nc;3;0;\n;;;\n",
-        "x,y,node\n1,0.5,a\n0,-2,b\n3,0,c\n",
-        ",id,x,y\n0,a,1,0.5\n1,b,0,-2\n2,c,3,0\n",
-        "#id\tx\tname\ty\na\tTRUE\tfirst\t0.5\nb\tFALSE\tsecond\t-2\nc\t3\tthird\tNA\n",
-        "Genes\n\nid,x,y\na,1,0.5\nb,0,-2\nc,3,0\na,1.0,0.50\n",
-    ],
-)
-def test_feature_tables_as_people_save_them_are_the_same_features(with_nodes, content):
-    assert with_nodes(content).graph.features.tolist() == list(FEATURES.values())
-
-
-def test_features_come_from_arrays_and_parquet_too(with_nodes, tmp_path):
-    matrix = np.array(list(FEATURES.values()))
-    np.savez(tmp_path / "named.npz", ids=list("cba"), x=matrix[::-1])
-    np.save(tmp_path / "rows.npy", matrix)
-    scipy.sparse.save_npz(tmp_path / "sparse.npz", scipy.sparse.csr_array(matrix))
-    pd.DataFrame(matrix, list("abc"), ["x", "y"]).to_parquet(tmp_path / "table.parquet")
-    for name, links in [
-        ("named.npz", "a,b\nb,c\n"),
-        ("table.parquet", "a,b\nb,c\n"),
-        ("rows.npy", "0,1\n1,2\n"),
-        ("rows.npy", "1,2\n2,3\n"),
-        ("sparse.npz", "0,1\n1,2\n"),
-    ]:
-        assert with_nodes(None, name=name, links=links).graph.features.tolist() == matrix.tolist()
-    with pytest.raises(InputError, match="which row is which node"):
-        with_nodes(None, name="rows.npy")
-
-
-def test_ids_that_do_not_match_are_counted_and_named_and_large_values_scaled(with_nodes):
-    dataset = with_nodes("id,x\na,400\nB,2\nc,-100\nd,4\n")
-    assert dataset.graph.features.tolist() == [[1], [0], [-0.25]]
-    assert dataset.own.warnings == [
-        "nodes.csv: ids not in the graph: 2 (B, d).",
-        "nodes.csv: nodes without a row: 1 (b).",
-    ]
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        ("id,x\nA,1\nB,2\n", r"no id in the first column .* \(A, B\)"),
-        ("id,x\na,1\nb,two\nc,3\n", "line 3: 'two' is not a plain"),
-        ("id,x\na,10%\nb,20%\n", "line 2: '10%' is not a plain"),
-        ("id,x\na,1\nb,inf\nc,1\n", "infinite"),
-        ("id,x\na,1\na,2\n", "line 3: 'a' has a second row"),
-        ("id,kind\na,cat\nb,dog\n", "no column of numbers"),
-    ],
-)
-def test_a_bad_feature_table_is_refused_with_its_cause(with_nodes, content, message):
-    with pytest.raises(InputError, match=message):
-        with_nodes(content)
-
-
-def test_homophily_counts_the_links_whose_ends_both_have_labels(with_nodes):
-    labels = "id,age,class\na,1,x\nb,2,x\nc,3,y\nd,4,\n"
-    counts = with_nodes(labels, "labels", links="a,b\nb,c\nc,d\n").statistics
-    assert (counts.classes, counts.edge_homophily) == (2, 0.5)
 
 
 @pytest.mark.parametrize(

@@ -162,15 +162,15 @@ def _doubt(one: _Column, other: _Column, rest: list[_Column], two_sides: bool) -
 
 def _looks_like_types(end: _Column, partner: _Column, rivals: list[_Column]) -> bool:
     """A few words, beside a column with more values that could be the end instead."""
-    few = len(end.distinct) <= min(_FEW_VALUES, len(end.values) / 2)
-    if end.is_numeric or not few or end.distinct & partner.distinct:
+    few = min(_FEW_VALUES, len(end.values) / 2)
+    if end.is_numeric or len(end.distinct) > few or end.distinct & partner.distinct:
         return False
-    return any(
-        len(rival.distinct) > len(end.distinct)
-        and (
-            not rival.is_numeric
-            or (len(rival.distinct) > _FEW_VALUES and partner.is_numeric and end.number > 0)
-        )
-        and not rival.mostly(r"\s.*\s.*\s|^\d{9,}$")  # neither a comment nor seconds since 1970
-        for rival in rivals
-    )
+    for rival in rivals:
+        is_other = rival.mostly(r"\s.*\s.*\s|^\d{9,}$")  # a comment, or seconds since 1970
+        if rival.is_numeric:  # a count, unless it follows as the end of `7 knows 12` does
+            is_other |= not (partner.is_numeric and partner.number < end.number)
+        if not is_other and (
+            len(rival.distinct) > few or len(rival.distinct) > 2 * len(end.distinct)
+        ):
+            return True
+    return False

@@ -55,8 +55,8 @@ def open_table(content: Content, reading: Reading, sheets: tuple[str, ...] = _NO
             return _parquet(content)
         if content.suffix in (".xlsx", ".xlsm"):
             as_csv = reading.model_copy(update={"separator": "comma"})
-            return text_table(content.path, _sheet_as_csv(content, sheets), as_csv)
-        return text_table(content.path, content.text(reading.encoding), reading)
+            return text_table(content.path, _sheet_as_csv(content, sheets).encode(), as_csv)
+        return text_table(content.path, content.utf8(reading.encoding), reading)
 
 
 @contextmanager
@@ -136,7 +136,9 @@ def _sheet_as_csv(content: Content, preferred: tuple[str, ...]) -> str:
             f"'{preferred[0]}'."
         )
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(next(iter(filled.values()), []))
+    csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(
+        next(iter(filled.values()), [])
+    )
     return text.getvalue()
 
 

@@ -26,7 +26,7 @@ def table_of(path: Path, columns: Mapping[str, Any], unit: str) -> Table:
         if isinstance(values, np.ndarray)
         and values.dtype.kind in "iuf"
         and values.dtype != np.float16
-        else pa.array([None if v is None else str(v) for v in values], pa.large_string())
+        else pa.array([None if v is None else str(v) for v in values], pa.string())
         for values in columns.values()
     ]
     return Table(path, arrays, np.arange(1, len(arrays[0]) + 1), list(columns), unit)
@@ -40,7 +40,7 @@ def frame_table(path: Path, frame: Any, index: bool = True) -> Table:
     arrays = [
         pa.array(values, from_pandas=True)
         if values.dtype.kind in "iuf"
-        else pa.array(values.astype("string"), pa.large_string(), from_pandas=True)
+        else pa.array(values.astype("string"), pa.string(), from_pandas=True)
         for values in series
     ]
     return Table(path, arrays, np.arange(1, len(frame) + 1), [*map(str, names)], "row")

@@ -4,29 +4,33 @@ import re
 from dataclasses import replace
 from string import digits
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lpcli.data.own import vocabulary
 from lpcli.data.own.reading import Reading
 from lpcli.data.own.table import Table
-from lpcli.data.own.vocabulary import MISSING, NUMBER, find_named_ends, key, kind_of_node
+from lpcli.data.own.vocabulary import (
+    DATE,
+    MISSING,
+    NUMBER,
+    ROW_NUMBERS,
+    TIMES,
+    TYPES,
+    WEIGHTS,
+    find_named_ends,
+    key,
+    kind_of_node,
+)
 from lpcli.errors import InputError
 
 _ROWS_COMPARED = 200
-_COLUMN_WORDS = {
-    *vocabulary.ROW_NUMBERS,
-    *vocabulary.TIMES,
-    *vocabulary.WEIGHTS,
-    "label",
-    "type",
-} - {""}
+_COLUMN_WORDS = ROW_NUMBERS - {""} | TIMES | TYPES | WEIGHTS | {"label"}
 
 
 def with_header(table: Table) -> Table:
     """The table whose first row has become its header."""
-    return replace(table.rows(np.arange(1, len(table.lines))), header=table.row(0))
+    columns = [column[1:] for column in table.columns]
+    return replace(table, columns=columns, lines=table.lines[1:], header=table.row(0))
 
 
 def settle_header(table: Table, reading: Reading, known: set[str]) -> tuple[Table, bool]:
@@ -82,7 +86,8 @@ def _is_header(
         return True
     columns = [list(column) for _, *column in zip(first, *rest, strict=True)]
     above_numbers = [
-        not re.match(f"{NUMBER}|{MISSING.removeprefix('(?i)')}", top, re.I) and _all_numbers(column)
+        not re.match(f"{NUMBER}|{DATE}|{MISSING.removeprefix('(?i)')}", top, re.I)
+        and _all_numbers(column)
         for top, column in zip(first, columns, strict=True)
     ]
     if all(above_numbers[:2]) or any(above_numbers[2:]):
@@ -95,7 +100,8 @@ def _is_header(
     ]
     beside = any(flag for column, flag in enumerate(apart) if column not in ends)
     if _unlike_the_ids(first, rest, ends):
-        if (apart[one] and apart[other]) or beside:
+        wordy = not any(map(str.isdigit, first[one] + first[other]))
+        if beside or (wordy and (apart[one] or apart[other])):
             return True
         if re.fullmatch(r"(\D+)1\n\1[2]", f"{first[one]}\n{first[other]}"):  # Knoten1, or BRCA1?
             return None
@@ -112,8 +118,8 @@ def _unlike_the_ids(first: list[str], rest: list[list[str]], ends: tuple[int, in
 
 def _all_numbers(texts: list[str]) -> bool:
     present = [text for text in texts if not re.match(MISSING, text)]
-    truths = f"{NUMBER}|^(true|false|yes|no)$"
-    return bool(present) and all(re.match(truths, text, re.I) for text in present)
+    measures = f"{NUMBER}|{DATE}|^(true|false|yes|no)$"
+    return bool(present) and all(re.match(measures, text, re.I) for text in present)
 
 
 def _refuse_counts(table: Table, first: list[str]) -> None:
@@ -122,6 +128,8 @@ def _refuse_counts(table: Table, first: list[str]) -> None:
     if rows < 3 or not all(text.isdecimal() and len(text) < 19 for text in given):
         return
     if not table.first_width:
+        if len(given) > 3:
+            return
         nodes, links = int(given[0]), [int(text) for text in given[1:3]]
         if not {rows, 2 * rows, rows / 2} & set(links) or nodes > 2 * rows:
             return

@@ -11,7 +11,7 @@ from lpcli.data.dataset import check_size
 from lpcli.data.own.graph_file import GraphFile, table_of
 from lpcli.data.own.reading import SEPARATORS, Reading
 from lpcli.data.own.table import Table
-from lpcli.data.own.text import fields, split_records
+from lpcli.data.own.text import fields
 from lpcli.data.own.values import matches, numbers
 from lpcli.data.own.vocabulary import MISSING, NUMBER, find_named_ends
 from lpcli.errors import InputError
@@ -55,9 +55,10 @@ def text_matrix(table: Table, reading: Reading) -> GraphFile | None:
     """The table as an adjacency or incidence matrix, or None if it is a list of links."""
     if reading.layout is None and (reading.source or reading.time or len(table.columns) < 3):
         return None
-    grid = _as_grid(table, reading.header)
-    if reading.layout is None and not _is_matrix(table, grid):
+    head = table.rows(np.arange(min(len(table.lines), 2 * len(table.columns) + _ROWS_SAMPLED)))
+    if reading.layout is None and not _is_matrix(head, _as_grid(head, reading.header)):
         return None
+    grid = _as_grid(table, reading.header)
     rows, columns = grid.row_names, grid.column_names
     if grid.shape[0] == grid.shape[1] and not reading.bipartite:
         rows, columns = rows or columns, columns or rows
@@ -76,7 +77,9 @@ def text_matrix(table: Table, reading: Reading) -> GraphFile | None:
 
 def adjacency_list(path: Path, text: str, reading: Reading) -> GraphFile:
     """Each line is a node and then its neighbours."""
-    records = split_records(path, text, reading.comments)[0].to_pylist()[bool(reading.header) :]
+    marks = () if reading.comments is False else ("#", "%")
+    lines = filter(None, map(str.strip, text.split("\n")))
+    records = [line for line in lines if not line.startswith(marks)][bool(reading.header) :]
     present = (name for name in SEPARATORS if any(SEPARATORS[name] in r for r in records[:200]))
     separator = SEPARATORS[reading.separator or next(present, "space")]
     # A colon after the node, as in `a: b, c`, is one more separator.

@@ -65,7 +65,9 @@ class _Gathered:
         rows = np.where(side, count, count + 1)
         rows[nodes[nodes >= 0][::-1]] = np.flatnonzero(nodes >= 0)[::-1]
         self.described |= (rows < count) & attributes.makes_newcomers
-        if absent := [self.nodes.names.ids[node] for node in np.flatnonzero(rows == count).tolist()]:
+        if absent := [
+            self.nodes.names.ids[node] for node in np.flatnonzero(rows == count).tolist()
+        ]:
             self.warnings.append(
                 f"{attributes.path.name}: nodes without a row: {len(absent):,} ({some(absent)})."
             )
@@ -125,7 +127,7 @@ class _Gathered:
         linked = np.flatnonzero((rows < count) & (self.graph.degrees > 0))
         known, blocks, fates = table.rows(rows[linked]), [], []
         kinds = find_kinds(known, self.graph.degrees[linked])
-        blank = replace(table, columns=[pa.nulls(1, pa.large_string())] * len(table.columns))
+        blank = replace(table, columns=[pa.nulls(1, pa.string())] * len(table.columns))
         for kind, columns in kinds.encoded:
             encoder = Encoder.fit(
                 kind, columns, attributes.side, known, bool((rows == count).any())

@@ -1,17 +1,20 @@
 """The one reader of tables of pairs: edge lists, the parts of a split, queries and scores."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from lpcli.arrays import Array, Pairs
 from lpcli.data.node_names import NodeNames
 from lpcli.data.own.ends import choose_ends, find_column
 from lpcli.data.own.header import recurs, settle_header
+from lpcli.data.own.id_columns import encode_ids
 from lpcli.data.own.reading import Reading
 from lpcli.data.own.table import Table
 from lpcli.data.own.values import matches
@@ -30,12 +33,14 @@ class PairRows:
     @cached_property
     def ids(self) -> list[Any]:
         """The sources and the targets, each an Arrow dictionary array of text."""
-        columns = [self.table.text(end) for end in self.ends]
+        with ThreadPoolExecutor() as threads:  # Arrow and the kernels release the GIL
+            return list(threads.map(self._ids_of, (0, 1)))
+
+    def _ids_of(self, side: int) -> Any:
+        texts = self.table.text(self.ends[side])
         if self.ends[0] == self.ends[1]:
-            parts = pc.extract_regex(columns[0], _CYTOSCAPE_NAME)
-            columns = [pc.struct_field(parts, side).fill_null("") for side in (0, 1)]
-        encoded = [column.dictionary_encode() for column in columns]
-        return [c.combine_chunks() if hasattr(c, "chunks") else c for c in encoded]
+            texts = pc.struct_field(pc.extract_regex(texts, _CYTOSCAPE_NAME), side).fill_null("")
+        return encode_ids(texts) if len(texts) else pa.array([], pa.string()).dictionary_encode()
 
     @property
     def end_names(self) -> list[str]:
@@ -55,9 +60,10 @@ class PairRows:
 
     def numbered(self, names: NodeNames) -> Pairs:
         """The rows as node numbers; -1 for an id that `names` lacks."""
-        return np.column_stack(
-            [names.numbers(ids.dictionary, side)[ids.indices] for side, ids in enumerate(self.ids)]
-        )
+        pairs = np.empty((len(self.table.lines), 2), np.int64)
+        for side, ids in enumerate(self.ids):
+            pairs[:, side] = names.numbers(ids.dictionary, side).astype(np.int32)[ids.indices]
+        return pairs
 
     def describe(self, uses: dict[int, str] | None = None) -> str:
         """Say which column was read as what, and which were ignored."""
@@ -166,9 +172,10 @@ def _without_repeated_header(rows: PairRows) -> PairRows:
     if not names or table.unit != "line" or any(name.isdecimal() for name in names):
         return rows
     sources, targets = (
-        pc.equal(table.text(end), name) for end, name in zip(rows.ends, names, strict=True)
+        np.asarray(pc.equal(ids.dictionary, name))[ids.indices]
+        for ids, name in zip(rows.ids, names, strict=True)
     )
-    repeated = np.asarray(pc.and_(sources, targets))
+    repeated = sources & targets
     if repeated.all():
         raise InputError(f"{table.path} has no links. Write one per line, as two node ids.")
     return rows.rows(~repeated) if repeated.any() else rows

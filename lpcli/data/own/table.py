@@ -32,9 +32,9 @@ class Table:
     def text(self, column: int) -> Any:
         """The column as trimmed text, in which a missing value is empty."""
         values = self.columns[column]
-        if not (pa.types.is_large_string(values.type) or pa.types.is_integer(values.type)):
+        if values.type != pa.string() and not pa.types.is_integer(values.type):
             values = pa.array([None if v is None else str(v) for v in values.to_pylist()])
-        return pc.utf8_trim_whitespace(values.cast(pa.large_string()).fill_null(""))
+        return pc.utf8_trim_whitespace(values.cast(pa.string()).fill_null(""))
 
     def row(self, number: int) -> list[str]:
         return [str(column[number].as_py()).strip() for column in self.columns]

@@ -1,7 +1,9 @@
-"""Delimited text as a table: Arrow parses it, once comments and any title are out of the way."""
+"""Delimited text as a table. Arrow parses it; this finds its separator, comments and title."""
 
 import csv
 import re
+from dataclasses import replace
+from itertools import islice, pairwise
 from pathlib import Path
 from statistics import mode
 from typing import Any
@@ -14,123 +16,130 @@ from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 from lpcli.arrays import Ints
 from lpcli.data.own.reading import SEPARATORS, Reading
 from lpcli.data.own.table import Table
-from lpcli.data.own.values import matches
-from lpcli.data.own.vocabulary import find_named_ends
+from lpcli.data.own.vocabulary import SURELY_A_COMMENT, find_named_ends
 from lpcli.errors import InputError
 from lpcli.wording import plural
 
-_QUOTED = r'"(?:[^"]|"")*"'
-_SURELY_A_COMMENT = re.compile(r"\s*[#%]([#%\s]|$|[^,;\t]*: )")
+_QUOTED = rb'(?<![^\s,;|:\x1f])"(?:[^"]|"")*+"'
+_COMMENT, _RECORD = rb"(?m)^([ \t]*[#%].*)|(" + _QUOTED + rb")", rb"(?:" + _QUOTED + rb"|.)++"
+_HEAD_ROWS, _HEAD_BYTES = 200, 2**20
 
 
-def text_table(path: Path, text: str, reading: Reading) -> Table:
-    records, lines, comments = split_records(path, text, reading.comments)
-    head = records[:200].to_pylist()
-    separator, titles = sniff(path, head, lines, reading.separator)
-    width, above = len(fields(head[titles], separator)) if head else 0, None
-    for line, comment in comments.items():
-        names = fields(comment.lstrip("#% "), separator)
-        certain = reading.comments or _SURELY_A_COMMENT.match(comment)
-        if head and line < lines[titles]:
+def text_table(path: Path, data: bytes, reading: Reading) -> Table:
+    """Parse UTF-8 text whose lines end in newlines."""
+    last_mark = -1 if reading.comments is False else max(data.rfind(b"#"), data.rfind(b"%"))
+    marked = data[: last_mark + _HEAD_BYTES] if last_mark >= 0 else b""
+    rest = re.sub(_COMMENT, rb"\2", marked) + data[len(marked) :]  # every line keeps its number
+    separator, title, head = _sniff(path, rest, reading.separator)
+    above, start = None, min(head, default=0)
+    for comment in filter(lambda found: found[1], re.finditer(_COMMENT, marked)):
+        text = comment[1].decode()
+        names, certain = fields(text.lstrip("#% "), separator), re.match(SURELY_A_COMMENT, text)
+        if comment.start() < _HEAD_BYTES and _line(data, comment) < start:
             above = names
-        elif width in (0, len(names)) and not certain:
+        elif not (certain or reading.comments) and len(names) == len(head.get(start, names)):
             raise InputError(
-                f"{path}, line {line}: {comment[:40]!r} may be a comment or a row. Quote an id "
-                "that starts with # or %, or give --comments or --no-comments."
+                f"{path}, line {_line(data, comment)}: {text[:40]!r} may be a comment or a row. "
+                "Quote an id that starts with # or %, or give --comments or --no-comments."
             )
-    title, lines = int(lines[0]) if titles else None, lines[titles:]
-    columns, first_width = _parse(path, records[titles:], lines, separator) if head else ([], None)
-    return Table(path, columns, lines, None, "line", title, above, first_width, separator == ";")
-
-
-def split_records(path: Path, text: str, comments: bool | None) -> tuple[Any, Ints, dict[int, str]]:
-    """The records and their line numbers, and the comments by theirs. Empty rows are dropped."""
-    records = pc.split_pattern(pa.array([text], pa.large_string()), "\n").values
-    starts, opened = np.ones(len(records) + 1, bool), None
-    for line in np.flatnonzero(np.asarray(pc.count_substring(records, '"')) % 2):
-        if opened is not None:  # a quoted field has run on to this line
-            starts[opened + 1 : line + 1], opened = False, None
-        elif re.match(r'(?![#%])(.*[\s,;|:])?"([^"]|"")*$', records[line].as_py()):
-            opened = line
-    if opened is not None:
-        raise InputError(f"{path}, line {opened + 1}: its quotes do not pair up.")
-    grouped = pa.LargeListArray.from_arrays(np.flatnonzero(starts), records)
-    records = pc.binary_join(grouped, pa.scalar("\n", records.type))
-    lines, marked = np.flatnonzero(starts[:-1]) + 1, matches(records, r"^\s*[#%]")
-    marked &= comments is not False
-    kept = ~marked & ~matches(records, r'^([\s,;|]|"")*$')
-    found = dict(zip(lines[marked].tolist(), records.filter(marked).to_pylist(), strict=True))
-    return records.filter(kept), lines[kept], found
-
-
-def sniff(path: Path, head: list[str], lines: Ints, asked: str | None) -> tuple[str, int]:
-    """The separator that gives the most even rows, and how many records above them are a title."""
-    head, evenness = [re.sub(_QUOTED, "x", record) for record in head], {}
-    for name, separator in SEPARATORS.items():
-        widths = [width for record in head if (width := len(fields(record, separator))) > 1]
-        if widths and 2 * len(widths) >= len(head):
-            evenness[name] = widths.count(mode(widths))
-    by_spaces = evenness.pop("space", 0) == len(head)
-    best = asked or max(evenness, key=evenness.__getitem__, default="space")
-    rows = [fields(record, SEPARATORS[best]) for record in head]
-    if not asked and by_spaces and any(re.match(r"\d+ +\d+( |$)", row[0]) for row in rows):
-        return sniff(path, head, lines, "space")  # numbered nodes, then tabs or a decimal comma
-    if (
-        not asked
-        and by_spaces
-        and best != "tab"
-        and {len(r[0].split()) > 2 for r in rows} == {True}
-    ):
-        raise InputError(f"{path} can be split in two ways. Give --separator space or {best}.")
-    titles, usual = 0, mode(map(len, rows[::-1] or [[]]))
-    for number, row in enumerate(rows[:-1][:10] if usual > 1 else []):
-        # A title has one cell, gaps above a header, or its own width and an empty line below.
-        sparse = sum(map(bool, row)) < 2 or ("" in row and find_named_ends(rows[number + 1]))
-        if not sparse and len(row) == usual:
-            break
-        if (sparse or lines[number + 1] > lines[number] + 1) and not "".join(row).isdecimal():
-            titles = number + 1
-    return SEPARATORS[best], titles
+    table = _parse(path, rest, separator, head) if head else Table(path, [], np.zeros(0, int))
+    return replace(table, title=title, comment=above, semicolons=separator == ";")
 
 
 def fields(record: str, separator: str) -> list[str]:
     mark = separator.replace("::", "\x1f")
     record = record.replace("\t", " ").strip() if mark == " " else record.replace(separator, mark)
-    record = record.replace("\n", " ")[: csv.field_size_limit()]
     return [*map(str.strip, next(csv.reader([record], delimiter=mark, skipinitialspace=True)))]
 
 
-def _parse(path: Path, records: Any, lines: Ints, separator: str) -> tuple[list[Any], int | None]:
-    """The columns, and the first row's width if all the other rows have another."""
+def _sniff(
+    path: Path, data: bytes, asked: str | None
+) -> tuple[str, int | None, dict[int, list[str]]]:
+    """The separator that gives the most even rows, any title's line, and the first rows by line."""
+    records = (found for found in re.finditer(_RECORD, data) if found[0].strip(b' \t,;|"'))
+    head = {_line(data, found): found[0] for found in islice(records, _HEAD_ROWS)}
+    bare, evenness = [re.sub(_QUOTED, b"x", record).decode() for record in head.values()], {}
+    for name, separator in SEPARATORS.items():
+        widths = [width for record in bare if (width := len(fields(record, separator))) > 1]
+        if widths and 2 * len(widths) >= len(bare):
+            evenness[name] = widths.count(mode(widths))
+    by_spaces = evenness.pop("space", 0) == len(bare) and not asked
+    best = asked or max(evenness, key=evenness.__getitem__, default="space")
+    leading = [fields(record, SEPARATORS[best])[0] for record in bare]
+    if by_spaces and any(re.match(r"\d+ +\d+( |$)", field) for field in leading):
+        best = "space"  # numbered nodes, and then tabs or a decimal comma
+    elif by_spaces and best != "tab" and {len(field.split()) > 2 for field in leading} == {True}:
+        raise InputError(f"{path} can be split in two ways. Give --separator space or {best}.")
+    rows = [(line, fields(record.decode(), SEPARATORS[best])) for line, record in head.items()]
+    titles, usual = 0, mode([len(row) for _, row in reversed(rows)] or [0])
+    for number, ((line, row), (next_line, below)) in enumerate(pairwise(rows[:11]), start=1):
+        # A title has one cell, gaps above a header, or its own width and an empty line below.
+        sparse = sum(map(bool, row)) < 2 or ("" in row and find_named_ends(below))
+        if usual < 2 or (not sparse and len(row) == usual):
+            break
+        titles = number if (sparse or next_line > line + 1) and not row[0].isdecimal() else titles
+    return SEPARATORS[best], rows[0][0] if titles else None, dict(rows[titles:])
+
+
+def _parse(path: Path, data: bytes, separator: str, head: dict[int, list[str]]) -> Table:
     mark = separator.replace("::", "\x1f")
-    if mark != separator or mark == " ":
-        records = pc.replace_substring(records, separator.replace(" ", "\t"), mark)
-        records = pc.utf8_trim(records, " ")
-    bare = records
-    if matches(records, '"|  ' if mark == " " else '"').any():  # Arrow would keep any padding
-        padded = rf"(^|[{mark}]) *({_QUOTED})" + ("|( ) +" if mark == " " else " *()")
-        records = pc.replace_substring_regex(records, padded, r"\1\2\3")
-        bare = pc.replace_substring_regex(records, rf"(^|[{mark}]){_QUOTED}", r"\1x")
-    # Empty fields at the end of a row may come and go.
-    widths = 1 + np.asarray(pc.count_substring(bare, mark))
-    filled = 1 + np.asarray(pc.count_substring(pc.utf8_rtrim(bare, mark + " "), mark))
-    model = int(len(lines) > 1 and (widths[1:] == widths[1]).all() and filled[1] > 1)
-    if (odd := ((widths < filled[model]) | (filled > widths[model]))[model:]).any():
-        row, name = model + odd.argmax(), next(n for n in SEPARATORS if SEPARATORS[n] == separator)
-        raise InputError(
-            f"{path}, line {lines[row]}: it has {plural(widths[row], name + '-separated field')}, "
-            f"but line {lines[model]} has {widths[model]}. Correct it, quote any value that holds "
-            f"a {name}, or give --separator. For lists of neighbours, give --layout adjacency-list."
+    data = data.replace(b"\t", b" ") if mark == " " else data
+    data = data.replace(b"::", b"\x1f") if separator == "::" else data
+    if mark == " " and (data.startswith(b" ") or b"  " in data or b"\n " in data):
+        data = re.sub(rb"(?m)(" + _QUOTED + rb")|^ +| +(?= )", rb"\1", data)
+    elif mark != " " and b'"' in data and (b' "' in data or b'" ' in data):  # Arrow keeps padding
+        data = re.sub(rb"(?m)(^|[%b]) *(%b) *" % (mark.encode(), _QUOTED), rb"\1\2", data)
+    start, *later = head
+    # A header or a line of counts can have its own width, if all the rows below have another.
+    model = later[0] if len({len(head[line]) for line in later}) == 1 else start
+    columns, lines, odd = _read_rows(data, mark, start, width := len(head[model]))
+    if data.count(b'"') % 2 and any("\n" in column[-1].as_py() for column in columns):
+        raise InputError(f"{path}, line {lines[-1]}: its quotes do not pair up.")
+    for row, found in odd.items():  # empty fields at the end may come and go
+        if row and any(found) and (len(found) < _filled(head[model]) or _filled(found) > width):
+            raise InputError(
+                f"{path}, line {lines[row]}: it has {plural(len(found), 'field')}, but line {model} "
+                f"has {width}. Correct it, quote any value that holds a {separator!r}, or give "
+                "--separator. For lists of neighbours, give --layout adjacency-list."
+            )
+    apart = len(head[start]) < max(map(_filled, head.values())) or _filled(head[start]) > width
+    table = Table(path, columns, lines, first_width=_filled(head[start]) if apart else None)
+    empty = np.flatnonzero(pc.equal(table.text(0), ""))
+    for column in range(1, width):
+        empty = (
+            empty[np.asarray(pc.equal(table.rows(empty).text(column), ""))] if len(empty) else empty
         )
-    names = [str(column) for column in range(filled.max())]
-    padding = pc.binary_repeat(pa.scalar(mark, records.type), len(names) - filled)
-    ends = (pa.scalar(text, records.type) for text in ("\n", ""))
-    text = pc.binary_join_element_wise(pc.utf8_rtrim(records, mark + " "), padding, *ends)
-    table = read_csv(
-        pa.BufferReader(text.buffers()[2][: pc.sum(pc.binary_length(text)).as_py()]),
-        ReadOptions(column_names=names, block_size=2**26),
-        ParseOptions(delimiter=mark, newlines_in_values=True),
-        ConvertOptions(column_types=dict.fromkeys(names, records.type)),
+    return table.rows(np.delete(np.arange(len(lines)), empty)) if len(empty) else table
+
+
+def _read_rows(
+    data: bytes, mark: str, start: int, width: int
+) -> tuple[list[Any], Ints, dict[int, list[str]]]:
+    """The columns from the line `start` on, each row's line, and the rows of another width."""
+    names, odd = [str(column) for column in range(width)], {}
+
+    def set_aside(row: Any) -> str:
+        odd[row.number - start] = fields(row.text, mark)
+        return "skip"
+
+    parsing = ParseOptions(delimiter=mark, newlines_in_values=True, ignore_empty_lines=False)
+    parsing.invalid_row_handler = set_aside
+    reading = ReadOptions(
+        use_threads=False, block_size=2**24, skip_rows=start - 1, column_names=names
     )
-    apart = model and (widths[0] < filled[1:].max() or filled[0] > widths[1])
-    return table.columns, int(filled[0]) if apart else None
+    as_text = ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
+    table = read_csv(pa.BufferReader(data), reading, parsing, as_text)
+    if odd:  # back into their places, cut or padded
+        fitted = [dict(zip(names, row + [""] * width, strict=False)) for row in odd.values()]
+        table = pa.concat_tables([table, pa.Table.from_pylist(fitted, table.schema)])
+        table = table.take(np.isin(np.arange(len(table)), [*odd]).argsort(kind="stable").argsort())
+    breaks = sum(np.asarray(pc.count_substring(c, "\n")) for c in table.columns if b'"' in data)
+    return table.columns, start - 1 + np.cumsum(breaks + np.ones(len(table), int)) - breaks, odd
+
+
+def _line(data: bytes, found: re.Match[bytes]) -> int:
+    return data.count(b"\n", 0, found.start()) + 1
+
+
+def _filled(row: list[str]) -> int:
+    return max((place + 1 for place, field in enumerate(row) if field), default=0)

@@ -6,6 +6,7 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -26,18 +27,21 @@ class Content:
     suffix: str  # of the unpacked file, which tells its format
     data: bytes
 
-    def text(self, encoding: str | None) -> str:
-        """Decode it, as UTF-8 by default, with every kind of line end as a newline."""
-        try:
-            text = self.data.decode(encoding or "utf-8").removeprefix("\ufeff")
-            if "\0" not in text:
-                return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-        except UnicodeError:
-            pass
+    def utf8(self, encoding: str | None) -> bytes:
+        """It as UTF-8, which is also the default `encoding`, with newlines as its line ends."""
+        data = self.data
+        with suppress(UnicodeError):
+            if encoding or not data.isascii():
+                data = data.decode(encoding or "utf-8").removeprefix("\ufeff").encode()
+            if b"\0" not in data:
+                return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
         raise InputError(
             f"{self.path} is not {encoding or 'UTF-8'} text. Name its encoding, as in --encoding "
             "cp1252 (Excel's CSV on Windows) or --encoding utf-16, or save it as CSV UTF-8."
         )
+
+    def text(self, encoding: str | None) -> str:
+        return self.utf8(encoding).decode()
 
 
 def require_file(path: Path) -> Path:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 MISSING = r"(?i)^(|na|n/a|#n/a|nan|null|none|-|\?)$"
 NUMBER = r"^[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?$"
 DATE = r"^\d{4}[-/.]\d\d?([-/.]\d\d?|$)|^\d\d?[-/.]\w+[-/.]\d{4}|^\w+ \w+,? \d{4}\b"
+SURELY_A_COMMENT = r"\s*[#%]([#%\s]|$|[^,;\t]*: )"  # and no row with an id such as #tag
 FOR = "\\+|pos|positive|trust|trusts|friend|ally|like|likes|link|edge"
 AGAINST = "-|neg|negative|distrust|distrusts|foe|enemy|dislike|dislikes|non?.?link|non?.?edge"
 YES = rf"(?i)^(true|t|yes|y|wahr|vrai|{FOR})$"
