@@ -17,7 +17,7 @@ _LINKS_AT_ONCE = 2**20
 
 
 class NonLinks:
-    """The unlinked pairs within `nodes` (ascending; by default all), or between them and `others`."""
+    """The unlinked pairs within ascending `nodes` (by default all), or between them and others."""
 
     def __init__(self, graph: Graph, nodes: Ints | None = None, others: Ints | None = None) -> None:
         self._nodes = np.arange(graph.num_nodes) if nodes is None else nodes

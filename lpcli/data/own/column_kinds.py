@@ -21,7 +21,9 @@ from lpcli.data.own.vocabulary import (
     key,
 )
 
-_FORMATTED = r"^[(\-+]?[$€£]?\s?\d[\d,.'\s]*[%$€£)]?$"  # as a spreadsheet shows a number
+_FORMATTED = (
+    r"^[(\-+]?[$€£]?\s?\d[\d,.'’\s\x{a0}\x{202f}]*[%$€£)]?$"  # as a spreadsheet shows a number
+)
 _TRUTH = r"(?i:^(true|false|yes|no)$)"
 _MATRIX_COLUMNS = 8  # the fewest that count as a bag of words or an embedding
 _TEXT_WORDS = 3  # in an average value of free text
@@ -64,6 +66,12 @@ def _kind(table: Table, column: int, texts: Any, degrees: Ints) -> str:
     name, words = key(table.names[column]), re.findall(r"[A-Z]?[a-z]+|[A-Z]+", table.names[column])
     is_code = bool(re.fullmatch(CODES, name) or (words and re.fullmatch(CODES, words[-1].lower())))
     unique = _nearly_all_differ(texts)
+    if (
+        len(texts) == len(table.lines) > 2
+        and len(texts.unique()) == 1
+        and len(table.columns) < _MATRIX_COLUMNS
+    ):
+        return "has one value"
     if _mostly(texts, DATE) and not _mostly(texts, NUMBER):
         return "date"
     if _mostly(texts, f"{NUMBER}|{_FORMATTED}|{_TRUTH}"):

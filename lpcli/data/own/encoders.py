@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
+from unicodedata import normalize
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -112,7 +113,12 @@ def _read(kind: Kind, columns: list[str], table: Table) -> Any:
     if kind == "text":
         return texts
     parts = (re.split("[|;]", text) if kind == "tags" else [text] for text in texts)
-    return [[part.strip().casefold() for part in row if part.strip()] for row in parts]
+    return [[*filter(None, map(_category, row))] for row in parts]
+
+
+def _category(text: str) -> str:
+    """Letter case, Unicode's spellings and a final full stop make no other category."""
+    return normalize("NFKC", text).casefold().strip().removesuffix(".")
 
 
 def _fit_scale(values: Floats, gaps: bool) -> dict[str, Array]:

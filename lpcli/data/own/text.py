@@ -98,9 +98,9 @@ def _parse(path: Path, data: bytes, separator: str, head: dict[int, list[str]]) 
     for row, found in odd.items():  # empty fields at the end may come and go
         if row and any(found) and (len(found) < _filled(head[model]) or _filled(found) > width):
             raise InputError(
-                f"{path}, line {lines[row]}: it has {plural(len(found), 'field')}, but line {model} "
-                f"has {width}. Correct it, quote any value that holds a {separator!r}, or give "
-                "--separator. For lists of neighbours, give --layout adjacency-list."
+                f"{path}, line {lines[row]}: it has {plural(len(found), 'field')}, but line "
+                f"{model} has {width}. Correct it, quote any value that holds a {separator!r}, or "
+                "give --separator. For lists of neighbours, give --layout adjacency-list."
             )
     apart = len(head[start]) < max(map(_filled, head.values())) or _filled(head[start]) > width
     table = Table(path, columns, lines, first_width=_filled(head[start]) if apart else None)

@@ -21,13 +21,12 @@ def numbers(table: Table, column: int, gaps: bool = False) -> Floats:
     """Read a column of numbers, in which yes is 1 and no is 0. With `gaps`, NaN is missing."""
     texts = table.text(column)
     plain, found = matches(texts, NUMBER), np.full(len(texts), np.nan)
-    digits = pc.replace_substring(texts.filter(plain), "−", "-")
-    if pc.any(pc.match_substring(digits, ",")).as_py():
-        grouped = matches(texts, r"^[-+]?[1-9]\d{0,2},\d{3}$")
-        if table.semicolons or (plain & matches(texts, ",") & ~grouped).any():
-            grouped = matches(texts, r"^[-+]?[1-9]\d{0,2}\.\d{3}$")  # the comma marks decimals
+    # The mark that the table does not use for decimals could mark thousands.
+    if (grouped := matches(texts, r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$")).any():
+        grouped &= matches(texts, ",") != _has_decimal_commas(table, column)
         _refuse(table, column, grouped, "has a mark that may mark decimals or thousands")
-    found[plain] = pc.replace_substring(digits, ",", ".").cast(pa.float64())
+    digits = pc.replace_substring(pc.replace_substring(texts.filter(plain), "−", "-"), ",", ".")
+    found[plain] = digits.cast(pa.float64())
     rest = texts.filter(~plain)
     cases = [matches(rest, MISSING) & gaps, matches(rest, YES), matches(rest, NO)]
     found[~plain] = np.select(cases, [np.nan, 1, 0], np.inf)
@@ -54,6 +53,17 @@ def times(table: Table, column: int, gaps: bool = False) -> Floats:
     seconds[~matches(texts, DATE)] = np.nan
     _refuse(table, column, np.isnan(seconds) & ~(missing & gaps), "is not a date like 2024-01-31")
     return np.asarray(seconds)
+
+
+def _has_decimal_commas(table: Table, column: int) -> bool:
+    """Between semicolons any comma in a number shows it; elsewhere, one that marks no thousands."""
+    shown = r"\d+,\d+" if table.semicolons else r"0,\d+|\d{4,},\d+|\d+,(\d\d?|\d{4,})"
+    heads = (table.columns[column], *(other[:200] for other in table.columns[:16]))
+    return any(
+        matches(h.drop_null(), rf"^\s*[-+−]?({shown})\s*$").any()
+        for h in heads
+        if h.type == pa.string()
+    )
 
 
 def _refuse(table: Table, column: int, faulty: Array, reason: str) -> None:
