@@ -71,10 +71,26 @@ def test_a_run_evaluates_on_its_own_pairs(released, run):
         assert again[part]["auc"] == pytest.approx(stored[part]["auc"], abs=2e-3)
 
 
-def test_the_suite_runs_and_reuses_the_models_that_are_unchanged(released):
+def test_the_suite_runs(released):
     outcome = released("suite run mine.yaml --json")
     assert {cell["status"] for cell in outcome.json["cells"]} == {"ok"}
-    assert len(list(Path("runs").glob("aa-*"))) == 1
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ra --dataset links.csv --weight weight --min-weight 2 --time day",
+        "stack --dataset shop.csv --bipartite --set epochs=1",
+    ],
+)
+def test_an_edge_list_keeps_its_fingerprint_and_so_its_runs(released, command):
+    assert "Reusing 1 finished run" in released(f"train {command}").err
+
+
+def test_pairs_go_by_the_header_of_an_old_runs_file(released):
+    [run] = Path("runs").glob("stack-shop-*")
+    Path("turned.csv").write_text("item,who\ni1,u0\n")
+    assert released(f"predict {run} --pairs turned.csv").out.splitlines()[1].startswith("u0,i1,")
 
 
 def test_the_model_of_the_manual_trains_and_predicts(released):

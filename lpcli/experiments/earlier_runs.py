@@ -40,7 +40,7 @@ def _changed(run: Run, cell: GridCell) -> str | None:
     """Name what has changed since the run was made, if it was of the cell's kind."""
     setup = run.spec.setup
     if run.spec.cell == cell.key:
-        return "the data"
+        return "the data" if run.format == FORMAT else "the data, or of how lpcli reads it"
     corrected = {"matched_hard", "match_on_input"}
     old, new = (each.protocol.model_dump(exclude=corrected) for each in (setup, cell.setup))
     if old != new:

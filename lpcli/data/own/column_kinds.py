@@ -22,7 +22,7 @@ from lpcli.data.own.vocabulary import (
 )
 
 _FORMATTED = (
-    r"^[(\-+]?[$€£]?\s?\d[\d,.'’\s\x{a0}\x{202f}]*[%$€£)]?$"  # as a spreadsheet shows a number
+    r"^[(\-+]?[$€£]?\s?\d[\d,.'\x{2019}\s\x{a0}\x{202f}]*[%$€£)]?$"  # as a spreadsheet shows a number
 )
 _TRUTH = r"(?i:^(true|false|yes|no)$)"
 _MATRIX_COLUMNS = 8  # the fewest that count as a bag of words or an embedding
