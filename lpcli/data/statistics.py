@@ -26,6 +26,7 @@ class GraphStatistics:
     classes: int
     edge_homophily: float | None
     adjusted_homophily: float | None
+    newcomers: int = 0  # nodes that have attributes and no link
 
     @property
     def entries(self) -> int:
@@ -70,6 +71,7 @@ def describe_graph(graph: Graph, rows: Pairs, labels: Ints | None) -> GraphStati
         classes=0 if labels is None else len(np.unique(labels[labels >= 0])),
         edge_homophily=edge,
         adjusted_homophily=adjusted,
+        newcomers=int(graph.is_newcomer.sum()),
     )
 
 
@@ -94,8 +96,9 @@ def _component_sizes(graph: Graph) -> Ints:
     from scipy.sparse import csr_array  # slow to import, and reports never need it
     from scipy.sparse.csgraph import connected_components
 
-    ends, shape = tuple(graph.links.T.astype(np.int32)), (graph.num_nodes,) * 2
-    matrix = csr_array((np.ones(len(graph.links), bool), ends), shape)
+    low, high = graph.links.T  # in the order of a CSR's entries
+    starts = np.searchsorted(low, np.arange(graph.num_nodes + 1)).astype(np.int32)
+    matrix = csr_array((np.ones(len(high)), high.astype(np.int32), starts), (graph.num_nodes,) * 2)
     return np.bincount(connected_components(matrix, connection="weak")[1])
 
 
