@@ -19,12 +19,14 @@ def chunks(array: Array, size: int) -> list[Array]:
 def distinct(values: Ints) -> Ints:
     """As `np.unique`, whose hashing is many times slower on tens of millions of values."""
     ordered = np.sort(values)
-    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+    is_first = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:])
+    return ordered[is_first]
 
 
 def search(ordered: Ints, values: Ints, side: Literal["left", "right"] = "left") -> Ints:
     """As `np.searchsorted`, which on a large array is many times faster for values in order."""
-    if len(ordered) < 2**20 or values.size < 2**12:
+    if len(ordered) < 2**18 or values.size < 2**12:
         return np.searchsorted(ordered, values, side)
     order, places = np.argsort(values, axis=None), np.empty(values.size, np.int64)
     places[order] = np.searchsorted(ordered, values.ravel()[order], side)

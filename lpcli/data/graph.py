@@ -37,9 +37,9 @@ class Graph:
     ) -> "Graph":
         """The graph of any edge rows, whatever their direction, repeats and self-loops."""
         keys = distinct(_keys(rows, num_nodes)[rows[:, 0] != rows[:, 1]])
-        return cls(
-            num_nodes, np.column_stack(np.divmod(keys, num_nodes)), features, None, first_side
-        )
+        links = np.empty((len(keys), 2), np.int64)
+        np.divmod(keys, num_nodes, out=(links[:, 0], links[:, 1]))
+        return cls(num_nodes, links, features, None, first_side)
 
     def without(self, positions: Ints) -> "Graph":
         """Mask the links at these positions of `links`, in both directions."""

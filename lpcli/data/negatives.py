@@ -84,7 +84,8 @@ class NonLinks:
                 numbers.append((self._row_starts[rows] + columns)[(rows >= 0) & (columns >= 0)])
         linked = np.concatenate(numbers)
         linked.sort()
-        return linked - np.arange(len(linked))
+        linked -= np.arange(len(linked))
+        return linked
 
     def _at(self, ranks: Ints) -> Pairs:
         numbers = ranks + search(self._non_links_before, ranks, "right")

@@ -35,22 +35,6 @@ def number_hashes(hashes: Array) -> tuple[Ints, Ints]:
 
 
 @kernel
-def equal_strings(
-    offsets: Ints, data: Array, others: Ints, other_offsets: Ints, other_data: Array
-) -> bool:
-    """Whether each string is the one that `others` names among the other strings."""
-    differences = 0
-    for row in range(len(others)):
-        start, length = offsets[row], offsets[row + 1] - offsets[row]
-        other = other_offsets[others[row]]
-        if other_offsets[others[row] + 1] - other != length:
-            return False
-        for place in range(length):
-            differences |= data[start + place] ^ other_data[other + place]
-    return differences == 0
-
-
-@kernel
 def _find_slot(slots: Array, value: int) -> int:
     last = len(slots) - 1
     slot = np.int64(value >> np.uint64(20)) & last

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from lpcli.arrays import Floats
-from lpcli.data.graph import Graph
+from lpcli.data.graph import Features, Graph
 from lpcli.models.base import Context, Model
 from lpcli.models.settings import FeatureSettings
 
@@ -24,14 +24,21 @@ class NormalisingSettings(FeatureSettings):
 SettingsT = TypeVar("SettingsT", bound=NormalisingSettings)
 
 
-def normalised(features: Floats, norm: FeatureNorm) -> Floats:
+def normalised(features: Features, norm: FeatureNorm) -> Features:
+    """The features with each column scaled to length 1, or each row to sum 1."""
     if norm == "columns":  # as OGB's examples do to the coordinates of ogbl-vessel
-        lengths = np.sqrt(np.square(features).sum(0, dtype=np.float64))
-        return np.asarray(features / np.where(lengths > 0, lengths, 1), np.float32)
+        lengths = np.sqrt((features**2).sum(0, dtype=np.float64))
+        return _divided(features, np.where(lengths > 0, lengths, 1))
     if norm == "rows":  # as PyG's NormalizeFeatures, which leaves the rows that sum to less
-        shifted = features - features.min()
-        return np.asarray(shifted / np.maximum(shifted.sum(1, keepdims=True), 1))
+        if isinstance(features, np.ndarray):  # the shift would fill a sparse matrix
+            features = features - features.min()
+        return _divided(features, np.maximum(abs(features).sum(1), 1)[:, None])
     return features
+
+
+def _divided(features: Features, divisors: Floats) -> Features:
+    quotient = (features / divisors).astype(np.float32)
+    return quotient if isinstance(quotient, np.ndarray) else quotient.tocsr()
 
 
 class NormalisingModel(Model[SettingsT]):

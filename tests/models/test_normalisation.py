@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from scipy.sparse import csr_array
 from torch.nn.functional import normalize
 from torch_geometric.data import Data
 from torch_geometric.transforms import NormalizeFeatures
 
+from lpcli.models import normalisation
 from lpcli.models.registry import MODELS
 from tests.graphs import all_pairs, build, random_graph, randomise
 
@@ -47,3 +49,12 @@ def test_on_vessel_only_sieg_reads_the_raw_coordinates_as_its_authors_do():
     }
     found = {name: each.feature_norm for name, each in settings.items() if each.reads_features}
     assert found == ON_VESSEL | {"sieg": "none"}
+
+
+@pytest.mark.parametrize("norm", ORACLES)
+def test_sparse_features_are_rescaled_as_dense_ones_are_and_stay_sparse(norm):
+    counts = np.random.RandomState(0).poisson(0.3, (30, 20)).astype(np.float32)
+    found = normalisation.normalised(csr_array(counts), norm)
+    assert isinstance(found, csr_array)
+    assert found.dtype == np.float32
+    np.testing.assert_allclose(found.toarray(), ORACLES[norm](torch.tensor(counts)), atol=1e-6)

@@ -21,9 +21,8 @@ from lpcli.data.own.vocabulary import (
     key,
 )
 
-_FORMATTED = (
-    r"^[(\-+]?[$€£]?\s?\d[\d,.'\x{2019}\s\x{a0}\x{202f}]*[%$€£)]?$"  # as a spreadsheet shows a number
-)
+# A number as a spreadsheet shows it.
+_FORMATTED = r"^[(\-+]?[$€£]?\s?\d[\d,.'\x{2019}\s\x{a0}\x{202f}]*[%$€£)]?$"
 _TRUTH = r"(?i:^(true|false|yes|no)$)"
 _MATRIX_COLUMNS = 8  # the fewest that count as a bag of words or an embedding
 _TEXT_WORDS = 3  # in an average value of free text

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from lpcli.arrays import Array, Ints
-from lpcli.kernels.strings import equal_strings, hash_strings, number_hashes
+from lpcli.kernels.strings import hash_strings, number_hashes
 
 
 def encode_ids(texts: Any) -> Any:
@@ -20,10 +20,8 @@ def encode_ids(texts: Any) -> Any:
         firsts = np.split(first_rows, np.searchsorted(first_rows, cuts))
         parts = zip(pieces, firsts, [0, *cuts], strict=True)
         distinct = pa.concat_arrays([piece.take(rows - start) for piece, rows, start in parts])
-        if all(
-            equal_strings(*_buffers(piece), own, *_buffers(distinct))
-            for piece, own in zip(pieces, np.split(numbers, cuts), strict=True)
-        ):
+        spelt = (distinct.take(own) for own in np.split(numbers, cuts))
+        if all(piece.equals(again) for piece, again in zip(pieces, spelt, strict=True)):
             break
     return pa.DictionaryArray.from_arrays(numbers, distinct, safe=False)
 

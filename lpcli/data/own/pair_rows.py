@@ -1,6 +1,6 @@
 """The one reader of tables of pairs: edge lists, the parts of a split, queries and scores."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -33,8 +33,7 @@ class PairRows:
     @cached_property
     def ids(self) -> list[Any]:
         """The sources and the targets, each an Arrow dictionary array of text."""
-        with ThreadPoolExecutor() as threads:  # Arrow and the kernels release the GIL
-            return list(threads.map(self._ids_of, (0, 1)))
+        return _on_both_sides(self._ids_of)
 
     def _ids_of(self, side: int) -> Any:
         texts = self.table.text(self.ends[side])
@@ -61,8 +60,12 @@ class PairRows:
     def numbered(self, names: NodeNames) -> Pairs:
         """The rows as node numbers; -1 for an id that `names` lacks."""
         pairs = np.empty((len(self.table.lines), 2), np.int64)
-        for side, ids in enumerate(self.ids):
+
+        def number_side(side: int) -> None:
+            ids = self.ids[side]
             pairs[:, side] = names.numbers(ids.dictionary, side).astype(np.int32)[ids.indices]
+
+        _on_both_sides(number_side)
         return pairs
 
     def describe(self, uses: dict[int, str] | None = None) -> str:
@@ -127,6 +130,11 @@ def require_one_kind(rows: PairRows) -> None:
                 f"but both have the id '{both[0]}'. Give --bipartite to keep them apart, or "
                 "--no-bipartite if equal ids are one node."
             )
+
+
+def _on_both_sides(work: Callable[[int], Any]) -> list[Any]:
+    with ThreadPoolExecutor() as threads:  # Arrow and the kernels release the GIL
+        return list(threads.map(work, (0, 1)))
 
 
 def _find_ends(table: Table, reading: Reading, known: list[str]) -> tuple[int, int]:

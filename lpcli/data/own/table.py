@@ -34,7 +34,8 @@ class Table:
         values = self.columns[column]
         if values.type != pa.string() and not pa.types.is_integer(values.type):
             values = pa.array([None if v is None else str(v) for v in values.to_pylist()])
-        return pc.utf8_trim_whitespace(values.cast(pa.string()).fill_null(""))
+        texts = pc.utf8_trim_whitespace(values.cast(pa.string()))
+        return texts.fill_null("") if texts.null_count else texts  # filling copies
 
     def row(self, number: int) -> list[str]:
         return [str(column[number].as_py()).strip() for column in self.columns]

@@ -93,7 +93,7 @@ def _parse(path: Path, data: bytes, separator: str, head: dict[int, list[str]]) 
     # A header or a line of counts can have its own width, if all the rows below have another.
     model = later[0] if len({len(head[line]) for line in later}) == 1 else start
     columns, lines, odd = _read_rows(data, mark, start, width := len(head[model]))
-    if data.count(b'"') % 2 and any("\n" in column[-1].as_py() for column in columns):
+    if any("\n" in column[-1].as_py() for column in columns) and data.count(b'"') % 2:
         raise InputError(f"{path}, line {lines[-1]}: its quotes do not pair up.")
     for row, found in odd.items():  # empty fields at the end may come and go
         if row and any(found) and (len(found) < _filled(head[model]) or _filled(found) > width):
@@ -104,12 +104,10 @@ def _parse(path: Path, data: bytes, separator: str, head: dict[int, list[str]]) 
             )
     apart = len(head[start]) < max(map(_filled, head.values())) or _filled(head[start]) > width
     table = Table(path, columns, lines, first_width=_filled(head[start]) if apart else None)
-    empty = np.flatnonzero(pc.equal(table.text(0), ""))
-    for column in range(1, width):
-        empty = (
-            empty[np.asarray(pc.equal(table.rows(empty).text(column), ""))] if len(empty) else empty
-        )
-    return table.rows(np.delete(np.arange(len(lines)), empty)) if len(empty) else table
+    blank = np.ones(len(lines), bool)
+    for column in columns:
+        blank &= blank.any() and np.asarray(pc.or_(pc.equal(column, ""), pc.utf8_is_space(column)))
+    return table.rows(np.flatnonzero(~blank)) if blank.any() else table
 
 
 def _read_rows(
@@ -133,8 +131,10 @@ def _read_rows(
         fitted = [dict(zip(names, row + [""] * width, strict=False)) for row in odd.values()]
         table = pa.concat_tables([table, pa.Table.from_pylist(fitted, table.schema)])
         table = table.take(np.isin(np.arange(len(table)), [*odd]).argsort(kind="stable").argsort())
-    breaks = sum(np.asarray(pc.count_substring(c, "\n")) for c in table.columns if b'"' in data)
-    return table.columns, start - 1 + np.cumsum(breaks + np.ones(len(table), int)) - breaks, odd
+    lines = np.arange(start, start + len(table))
+    for column in table.columns if b'"' in data else ():  # a quoted value can span lines
+        lines[1:] += np.cumsum(pc.count_substring(column, "\n"))[:-1]
+    return table.columns, lines, odd
 
 
 def _line(data: bytes, found: re.Match[bytes]) -> int:

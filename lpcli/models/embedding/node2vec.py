@@ -1,15 +1,18 @@
 """node2vec: skip-gram on biased walks, then a decoder on the frozen vectors and the features."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from lpcli.arrays import Pairs
+from lpcli.data.graph import Features
 from lpcli.models.base import Training, Validate
 from lpcli.models.embedding.declarations import Node2vecSettings
 from lpcli.models.node.decoders import ends, head
 from lpcli.models.node.frame import NodeModel
 from lpcli.models.node.skip_gram import SkipGram
 from lpcli.models.normalisation import NormalisingModel
+from lpcli.models.transfer import on_device
 
 
 class FrozenVectors(nn.Module):
@@ -25,14 +28,15 @@ class FrozenVectors(nn.Module):
 class DecoderWithFeatures(nn.Module):
     """head(z_u ⊙ z_v ‖ x_u ⊙ x_v)"""
 
-    def __init__(self, features: Tensor, settings: Node2vecSettings) -> None:
+    def __init__(self, features: Features, settings: Node2vecSettings) -> None:
         super().__init__()
-        self.features: Tensor
-        self.register_buffer("features", features, persistent=False)
+        self.features = features
         self.head = head(settings.hidden + features.shape[1], settings)
 
     def forward(self, vectors: Tensor, pairs: Pairs, messages: object) -> Tensor:
-        products = [torch.mul(*ends(rows, pairs)) for rows in (vectors, self.features)]
+        shared = self.features[pairs[:, 0]] * self.features[pairs[:, 1]]
+        dense = shared if isinstance(shared, np.ndarray) else shared.toarray()
+        products = [torch.mul(*ends(vectors, pairs)), on_device(dense, vectors.device)]
         logits: Tensor = self.head(torch.cat(products, dim=1))
         return logits
 
@@ -44,8 +48,9 @@ class Node2vec(NormalisingModel[Node2vecSettings], NodeModel[Node2vecSettings]):
 
     def build_decoder(self) -> nn.Module:
         if self.features is None:
-            return DecoderWithFeatures(torch.empty(self.train.num_nodes, 0), self.settings)
-        return DecoderWithFeatures(torch.as_tensor(self.train.features), self.settings)
+            nothing = np.empty((self.train.num_nodes, 0), np.float32)
+            return DecoderWithFeatures(nothing, self.settings)
+        return DecoderWithFeatures(self.train.features, self.settings)
 
     def fit(self, validate: Validate) -> Training:
         settings = self.settings.model_copy(update={"epochs": self.settings.walk_epochs})
