@@ -65,6 +65,11 @@ def test_the_options_that_a_question_suggests_give_the_right_graph(lpcli, conten
     assert counts(lpcli, "links.txt", *first_suggestion(message)) == (20, links)
 
 
+def test_a_weight_does_not_stand_in_for_a_missing_end(lpcli):
+    Path("links.csv").write_text("target,weight,date\n" + ring("p{v},{m},2024-01-1{odd}"))
+    assert "weight looks like a time or a weight" in lpcli("prepare links.csv", status=2).err
+
+
 @pytest.mark.parametrize(
     ("name", "yes", "no"),
     [

@@ -142,7 +142,8 @@ def _doubt(one: _Column, other: _Column, rest: list[_Column], two_sides: bool) -
     shared = one.overlap(other)
     for end, partner in ((one, other), (other, one)):
         rivals = [c for c in rest if c.distinct and not c.is_measure]
-        if end.is_measure and not partner.is_measure and rivals:
+        measured = end.is_measure and not partner.is_measure and rivals
+        if measured or key(end.name) in TIMES | WEIGHTS:
             return f"the column {end.name} looks like a time or a weight"
         if rivals and (key(end.name) in TYPES or _looks_like_types(end, partner, rivals)):
             return f"the column {end.name} looks like a type or a relation"
