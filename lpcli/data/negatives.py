@@ -40,12 +40,16 @@ class NonLinks:
 
     @cached_property
     def count(self) -> int:
+        if not (pairs := int(self._row_starts[-1])):
+            return 0
+        if len(self._nodes) == self._graph.num_nodes:
+            return pairs - len(self._graph.links)
         rows, columns = (
             _positions(nodes, self._graph.num_nodes) >= 0 for nodes in (self._nodes, self._others)
         )
         first, second = self._graph.links.T
         linked = (rows[first] & columns[second]) | (rows[second] & columns[first])
-        return int(self._row_starts[-1]) - int(np.count_nonzero(linked))
+        return pairs - int(np.count_nonzero(linked))
 
     def all(self) -> Iterator[Pairs]:
         for start in range(0, self.count, _LINKS_AT_ONCE):
