@@ -22,7 +22,7 @@ from benchmarks.timing import (
 )
 from lpcli.data.catalog import find_source
 from lpcli.data.splitting import split_dataset
-from lpcli.experiments.execution.hardware import claim_hardware
+from lpcli.execution.hardware import claim_hardware
 from lpcli.models.base import Context
 from lpcli.models.registry import MODELS
 

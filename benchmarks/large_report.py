@@ -14,8 +14,8 @@ from tempfile import TemporaryDirectory
 import lpcli
 from benchmarks.timing import median_seconds, seconds
 from lpcli.data.catalog import SOURCES
-from lpcli.experiments.results.records import Run
 from lpcli.models.registry import MODELS
+from lpcli.runs.records import Run
 
 MODEL_COUNT, DATASET_COUNT, SEEDS = 25, 20, 20
 

@@ -23,13 +23,13 @@ from benchmarks.timing import add_data_option
 from lpcli.cli.app import main as lpcli
 from lpcli.data.catalog import find_source
 from lpcli.data.split import HeldOut
-from lpcli.experiments.execution.hardware import claim_hardware
-from lpcli.experiments.execution.single_run import train_run
-from lpcli.experiments.results.records import RunSpec, Setup
-from lpcli.experiments.results.store import Store
+from lpcli.execution.hardware import claim_hardware
+from lpcli.execution.single_run import train_run
 from lpcli.experiments.suites.grid import Choices, make_grids
 from lpcli.experiments.suites.suite_files import read_with_includes
 from lpcli.models.registry import MODELS
+from lpcli.runs.records import RunSpec, Setup
+from lpcli.runs.store import Store
 
 STEPS = 3
 SCORED_PAIRS = 10_000  # in table3

@@ -22,7 +22,7 @@ from lpcli.arrays import chunks
 from lpcli.data.catalog import find_source
 from lpcli.data.negatives import NonLinks
 from lpcli.data.splitting import split_dataset
-from lpcli.experiments.execution.hardware import claim_hardware
+from lpcli.execution.hardware import claim_hardware
 from lpcli.kernels.subgraphs import SubgraphExtractor
 from lpcli.kernels.threads import map_ahead
 from lpcli.models.base import Context

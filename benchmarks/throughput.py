@@ -15,8 +15,8 @@ from benchmarks.synthetic import SHAPES, add_work_option, synthetic_folder
 from benchmarks.timing import as_stock_code_runs, epoch_seconds, median_seconds, seconds
 from lpcli.data.catalog import find_source
 from lpcli.data.split import HeldOut
-from lpcli.experiments.execution.hardware import claim_hardware
-from lpcli.experiments.scoring.evaluator import evaluate
+from lpcli.evaluation.evaluator import evaluate
+from lpcli.execution.hardware import claim_hardware
 from lpcli.models.base import Context
 from lpcli.models.registry import MODELS
 

@@ -10,7 +10,7 @@ from hypothesis import settings
 
 from lpcli.cli.app import main
 from lpcli.data.catalog import SOURCES
-from lpcli.experiments.execution.hardware import claim_hardware
+from lpcli.execution.hardware import claim_hardware
 
 sys.modules["outdated"] = None  # or importing ogb asks a server for its latest version
 

@@ -3,7 +3,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lpcli.errors import InputError, unknown
-from lpcli.experiments.results.store import Store
 from lpcli.experiments.session import open_store
 from lpcli.experiments.suites.grid import Choices, make_grids
 from lpcli.experiments.suites.suite_files import read_with_includes
@@ -14,6 +13,7 @@ from lpcli.reports.rendering import Format, render
 from lpcli.reports.results import View
 from lpcli.reports.suites import stored_tables
 from lpcli.reports.table import Figure, Table
+from lpcli.runs.store import Store
 
 
 @dataclass(frozen=True)

@@ -6,18 +6,18 @@ from typing import Any, Unpack
 
 from lpcli.api.loading import Data, load
 from lpcli.errors import InputError
-from lpcli.experiments.results.records import Failure, Run
-from lpcli.experiments.results.store import Store
-from lpcli.experiments.results.tunings import TuningSummary
-from lpcli.experiments.scoring.metrics import Metrics
+from lpcli.evaluation.metrics import Metrics
 from lpcli.experiments.session import Execution, Session
 from lpcli.experiments.suites.grid import Choices, make_grids
 from lpcli.experiments.suites.suite import Row, Suite
 from lpcli.experiments.suites.suite_files import SuiteFile
-from lpcli.experiments.tuning.budget import Budget
-from lpcli.reports.entries import Entry, plan_entries
+from lpcli.reports.entries import Entry, result_entries
 from lpcli.reports.rendering import render
 from lpcli.reports.run_summary import metric_summaries, run_document, run_table
+from lpcli.runs.budget import Budget
+from lpcli.runs.records import Failure, Run
+from lpcli.runs.store import Store
+from lpcli.runs.tunings import TuningSummary
 
 
 @dataclass(frozen=True)
@@ -101,6 +101,5 @@ def train(
         raise InputError(f"{model} has nothing to tune: {reason}.")
     execution["data_dir"] = execution.get("data_dir") or data.data_dir
     session = Session(**execution)
-    plan = session.run([grid], need_all_data=True)
-    [entry] = plan_entries(plan.grids[0], plan)
+    [entry] = result_entries(grid, session.run([grid], need_all_data=True))
     return Trained(entry, session.store)

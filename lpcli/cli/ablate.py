@@ -11,7 +11,7 @@ from lpcli.experiments.session import Session
 from lpcli.experiments.suites.ablation import ablation
 from lpcli.experiments.suites.grid import Choices, make_grids
 from lpcli.reports.results import View
-from lpcli.reports.suites import planned_tables
+from lpcli.reports.suites import result_tables
 
 
 def ablate(
@@ -33,7 +33,7 @@ def ablate(
     grids = make_grids([file], Choices(run.seed, run.seeds, run.split_seed))
     with run.execution() as execution:
         session = Session(**execution)
-        plan = session.run(grids, need_all_data=True)
+        results = session.run(grids, need_all_data=True)
     view = View(extras=["parameters"], baseline=file.suite.rows[0].title)
-    show(planned_tables(plan, view, session.store), run.json)
-    raise Exit(0 if plan.complete else 1)
+    show(result_tables(results, view, session.store), run.json)
+    raise Exit(0 if results.complete else 1)

@@ -9,16 +9,16 @@ from lpcli.cli.data_options import DataOptions
 from lpcli.cli.output import print_json, results
 from lpcli.cli.progress import RunProgress
 from lpcli.errors import InputError
-from lpcli.experiments.execution.executor import Job
-from lpcli.experiments.execution.hardware import claim_hardware
-from lpcli.experiments.results.external import judge_scores
-from lpcli.experiments.results.records import Run
-from lpcli.experiments.results.saved_run import SavedRun
+from lpcli.execution.executor import Job
+from lpcli.execution.hardware import claim_hardware
+from lpcli.execution.saved_run import SavedRun
 from lpcli.experiments.session import open_store
 from lpcli.experiments.suites.grid import Choices
 from lpcli.reports.entries import leaderboard_entries
 from lpcli.reports.formats.terminal import print_tables
 from lpcli.reports.run_summary import run_document, run_table
+from lpcli.runs.external import judge_scores
+from lpcli.runs.records import Run
 
 
 def evaluate(

@@ -9,15 +9,15 @@ from typer import Argument, Exit, Option
 from lpcli.cli import options
 from lpcli.cli.output import messages, print_json, print_listing, results
 from lpcli.errors import InputError
+from lpcli.execution.hardware import claim_hardware
 from lpcli.experiments.contract import Contract
-from lpcli.experiments.execution.hardware import claim_hardware
-from lpcli.experiments.results.store import Store
 from lpcli.experiments.suites.suite import spell_settings, spell_value
 from lpcli.models.declaration import Declaration
 from lpcli.models.outside import FAMILY, installed_models
 from lpcli.models.registry import MODELS, find_model
 from lpcli.models.space import Range
 from lpcli.reports.formats.terminal import inert
+from lpcli.runs.store import Store
 
 log = logging.getLogger(__name__)
 

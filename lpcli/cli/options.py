@@ -8,13 +8,13 @@ from typer import Argument, Option
 
 from lpcli.data.catalog import SOURCES
 from lpcli.errors import InputError
-from lpcli.experiments.results.store import trained_folder
 from lpcli.experiments.session import MAX_WORKERS, open_store
 from lpcli.experiments.suites.grid import LARGEST_SEED
 from lpcli.experiments.suites.suite import MAX_SEEDS
 from lpcli.experiments.suites.suite_files import bundled_suites
 from lpcli.experiments.suites.yaml_text import parse_yaml
 from lpcli.models.registry import MODELS
+from lpcli.runs.store import trained_folder
 
 DATASET_HELP = "A name from `lpcli datasets`, a graph file, or a folder with a given split."
 RUN_HELP = "A run folder: its path, or its name within --runs."

@@ -12,14 +12,14 @@ from lpcli.cli.progress import RunProgress
 from lpcli.data.dataset import Dataset
 from lpcli.data.graph import canonical
 from lpcli.errors import InputError
-from lpcli.experiments.execution.executor import Job
-from lpcli.experiments.execution.hardware import claim_hardware
-from lpcli.experiments.prediction.predictor import Predictor
-from lpcli.experiments.results.outputs import check_output
-from lpcli.experiments.results.saved_run import SavedRun
+from lpcli.evaluation.predictor import Predictor
+from lpcli.execution.executor import Job
+from lpcli.execution.hardware import claim_hardware
+from lpcli.execution.saved_run import SavedRun
 from lpcli.files import write_output
 from lpcli.reports.formats.terminal import print_tables
 from lpcli.reports.predictions import csv_lines, prediction_rows, prediction_table, search_sentences
+from lpcli.runs.outputs import check_output
 
 
 def predict(
@@ -62,7 +62,7 @@ def predict(
         raise InputError("give --top K, perhaps with --node ID, or else --pairs FILE.")
     folder = options.find_run(run, runs)
 
-    from lpcli.experiments.prediction.evidence import gather_evidence  # which imports numba
+    from lpcli.evaluation.evidence import gather_evidence  # which imports numba
 
     saved = SavedRun(folder, data_dir)
     hardware = claim_hardware(device, threads, saved.declaration.library)

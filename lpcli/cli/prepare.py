@@ -12,7 +12,7 @@ from lpcli.data.own.export import export_split
 from lpcli.data.splitting import split_dataset
 from lpcli.data.statistics import describe_split
 from lpcli.errors import InputError
-from lpcli.experiments.plan import load_columns
+from lpcli.experiments.plan import make_plan
 from lpcli.experiments.session import announce_data
 from lpcli.experiments.suites.grid import Choices, make_grids
 from lpcli.experiments.suites.suite_files import read_with_includes
@@ -84,7 +84,7 @@ def _describe(data: Data, seed: int, export: Path | None, json: bool) -> None:
 
 
 def _prepare_suite(suite: str, data_dir: Path | None, json: bool) -> None:
-    plan = load_columns(make_grids(read_with_includes(suite), Choices()), data_dir)
+    plan = make_plan(make_grids(read_with_includes(suite), Choices()), data_dir)
     announce_data(plan)
     rows = [
         {
@@ -96,4 +96,4 @@ def _prepare_suite(suite: str, data_dir: Path | None, json: bool) -> None:
         for source in dict.fromkeys(column.source for grid in plan.grids for column in grid.columns)
     ]
     print_listing(rows, ["dataset", "negatives", "ready"], json)
-    raise Exit(0 if plan.complete else 1)
+    raise Exit(1 if plan.problems else 0)

@@ -10,10 +10,10 @@ from rich.table import Column
 
 from lpcli.cli.output import messages, say
 from lpcli.data.protocol import metric_title
-from lpcli.experiments.execution.executor import Job, Monitor, Outcome
-from lpcli.experiments.results.records import Failure, Trial
+from lpcli.execution.executor import Job, Monitor, Outcome
 from lpcli.models import base
 from lpcli.reports.formats.terminal import inert
+from lpcli.runs.records import Failure, Trial
 
 _LOG_INTERVAL_SECONDS = 30
 _MOST_BARS = 12

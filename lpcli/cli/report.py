@@ -8,9 +8,9 @@ from lpcli import api
 from lpcli.cli import options
 from lpcli.cli.output import say, show
 from lpcli.errors import InputError
-from lpcli.experiments.results.outputs import check_output
 from lpcli.files import write_output
 from lpcli.reports.rendering import Format
+from lpcli.runs.outputs import check_output
 
 
 def report(

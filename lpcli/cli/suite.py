@@ -13,7 +13,7 @@ from lpcli.experiments.suites import cells
 from lpcli.experiments.suites.grid import Choices, make_grids
 from lpcli.experiments.suites.suite_files import bundled_suites, read_suite, read_with_includes
 from lpcli.reports.results import View
-from lpcli.reports.suites import planned_tables
+from lpcli.reports.suites import result_tables
 from lpcli.reports.workload import workload_document, workload_tables
 
 
@@ -58,16 +58,16 @@ def run_suite(
         grids = cells.shard(grids, *_parse_shard(shard))
     with run.execution() as execution:
         session = Session(**execution)
-        plan = session.preview(grids) if dry_run else session.run(grids, need_all_data=False)
+        results = session.preview(grids) if dry_run else session.run(grids, need_all_data=False)
     if dry_run and run.json:
-        print_json(workload_document(plan))
+        print_json(workload_document(results))
     elif dry_run:
-        show(workload_tables(plan), json=False)
+        show(workload_tables(results), json=False)
     else:
-        show(planned_tables(plan, View(), session.store), run.json)
+        show(result_tables(results, View(), session.store), run.json)
     if shard:
         say(f"That is shard {shard} alone. `lpcli report --suite {file}` shows them all.")
-    raise Exit(0 if dry_run or plan.complete else 1)
+    raise Exit(0 if dry_run or results.complete else 1)
 
 
 def _parse_shard(shard: str) -> tuple[int, int]:

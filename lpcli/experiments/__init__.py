@@ -1,1 +1,1 @@
-"""Suites become a plan of runs; a session tunes, trains, scores and stores them."""
+"""What to run: suites become a plan, which a session tunes and trains."""

@@ -18,13 +18,13 @@ from lpcli.data.protocol import Protocol, official_protocol
 from lpcli.data.split import HeldOut
 from lpcli.data.splitting import split_dataset
 from lpcli.errors import RunError
-from lpcli.experiments.execution.hardware import Hardware
-from lpcli.experiments.execution.single_run import build_model, train_run
-from lpcli.experiments.results.records import Run, RunSpec, Setup
-from lpcli.experiments.results.store import Store, read_weights
-from lpcli.experiments.scoring.evaluator import score_pairs
+from lpcli.evaluation.evaluator import score_pairs
+from lpcli.execution.hardware import Hardware
+from lpcli.execution.single_run import build_model, train_run
 from lpcli.models.base import Context, Progress, Scorer
 from lpcli.models.declaration import Declaration, Overrides
+from lpcli.runs.records import Run, RunSpec, Setup
+from lpcli.runs.store import Store, read_weights
 
 PROTOCOL = Protocol(split="60/10/30")
 _SPARSE_PROTOCOLS = {  # those of a user's graph

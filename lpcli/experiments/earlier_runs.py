@@ -4,8 +4,8 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from lpcli.experiments.results.records import FORMAT, Run
 from lpcli.experiments.suites.cells import GridCell
+from lpcli.runs.records import FORMAT, Run
 from lpcli.wording import plural
 
 log = logging.getLogger(__name__)

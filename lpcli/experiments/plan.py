@@ -1,5 +1,6 @@
 """The runs that some grids need, checked against the data and against what is already done."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,33 +9,27 @@ from lpcli.data.dataset import Dataset
 from lpcli.data.protocol import Protocol
 from lpcli.data.splitting import fewest_rivals
 from lpcli.errors import InputError, MissingDataError
-from lpcli.experiments.execution.executor import Job
-from lpcli.experiments.results.records import Failure, Run, RunSpec, Tuning
-from lpcli.experiments.results.store import Store
-from lpcli.experiments.results.tunings import Tunings
-from lpcli.experiments.scoring.metrics import why_undefined
+from lpcli.evaluation.metrics import why_undefined
+from lpcli.execution.executor import Job
 from lpcli.experiments.suites.cells import Grid, GridCell
 from lpcli.experiments.suites.repeating import repeat_commands
+from lpcli.runs.records import Failure, Run, RunSpec, Tuning
+from lpcli.runs.store import Store
+from lpcli.runs.tunings import Tunings
 
 
-@dataclass
+@dataclass(frozen=True)
 class Plan:
-    grids: list[Grid]
-    datasets: dict[Source, Dataset] = field(default_factory=dict)
-    problems: dict[Source, InputError] = field(default_factory=dict)
-    tunings: Tunings = field(default_factory=Tunings)
-    # The next three go by the run's name, so a run that several cells share is there once.
-    todo: dict[str, tuple[Job, Dataset]] = field(default_factory=dict)
-    finished: dict[str, Run] = field(default_factory=dict)
-    failures: dict[str, Failure] = field(default_factory=dict)
+    """Grids with their data: each column's dataset, or the problem that rules it out."""
+
+    grids: Sequence[Grid]
+    datasets: Mapping[Source, Dataset]
+    problems: Mapping[Source, InputError]
+    tunings: Tunings = field(default_factory=Tunings)  # the searches that are done
 
     @property
     def cells(self) -> list[GridCell]:
         return [cell for grid in self.grids for cell in grid.cells]
-
-    @property
-    def complete(self) -> bool:
-        return not (self.failures or self.problems)
 
     @property
     def searches(self) -> list[tuple[GridCell, int]]:
@@ -68,30 +63,46 @@ class Plan:
         return self.tunings.find(cell.search, self.fingerprint(cell), split_seed)
 
 
-def load_columns(grids: list[Grid], data_dir: Path | None) -> Plan:
-    """A plan without runs: every column's dataset, downloaded if need be, or else its problem."""
-    plan = Plan(grids)
+@dataclass(frozen=True)
+class Results:
+    """What has become of a plan's runs. They go by name, so one that cells share is there once."""
+
+    plan: Plan
+    finished: Mapping[str, Run]
+    failures: Mapping[str, Failure]
+    todo: Mapping[str, tuple[Job, Dataset]] = field(default_factory=dict)
+
+    @property
+    def complete(self) -> bool:
+        return not (self.todo or self.failures or self.plan.problems)
+
+
+def make_plan(grids: Sequence[Grid], data_dir: Path | None) -> Plan:
+    """Load every column's dataset, downloading it if need be, or else note its problem."""
+    datasets, problems = {}, {}
     for source in dict.fromkeys(column.source for grid in grids for column in grid.columns):
         try:
-            plan.datasets[source] = source.load(data_dir)
-            _check_measurable(plan.datasets[source], source.protocol)
+            datasets[source] = source.load(data_dir)
+            _check_measurable(datasets[source], source.protocol)
         except InputError as error:
-            plan.problems[source] = error
-    return plan
+            problems[source] = error
+    return Plan(grids, datasets, problems)
 
 
-def add_runs(plan: Plan, store: Store, force: bool) -> None:
-    """Sort the cells' runs into finished, blocked and to do. Writes nothing to the store."""
+def look_up_runs(plan: Plan, store: Store, force: bool) -> Results:
+    """Sort the plan's runs into finished, blocked and to do. Writes nothing to the store."""
+    finished, failures, todo = {}, {}, {}
     for cell in plan.cells:
         problem, specs = plan.problems.get(cell.column.source), plan.specs(cell)
         for spec, command in zip(specs, repeat_commands(cell, specs), strict=True):
             if problem is not None:
-                plan.failures[spec.name] = _blocked(spec, problem)
+                failures[spec.name] = _blocked(spec, problem)
             elif not force and (run := store.find(spec)):
-                plan.finished[spec.name] = run
+                finished[spec.name] = run
             else:
                 job = Job(spec, cell.model.code, command)
-                plan.todo[spec.name] = job, plan.datasets[cell.column.source]
+                todo[spec.name] = job, plan.datasets[cell.column.source]
+    return Results(plan, finished, failures, todo)
 
 
 def _check_measurable(dataset: Dataset, protocol: Protocol) -> None:

@@ -1,11 +1,11 @@
 """The scaling study of a timing suite: how a transformer's time grows with the subgraph."""
 
-from lpcli.experiments.execution.hardware import Hardware
-from lpcli.experiments.results.records import Scaling, digest
-from lpcli.experiments.results.store import Store
+from lpcli.execution.hardware import Hardware
 from lpcli.experiments.suites.suite import ScalingStudy, Transformer
 from lpcli.models.registry import MODELS
 from lpcli.models.subgraph.declarations import SiegSettings
+from lpcli.runs.records import Scaling, digest
+from lpcli.runs.store import Store
 
 
 def scaling_key(study: ScalingStudy, transformer: Transformer) -> str:

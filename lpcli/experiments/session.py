@@ -4,6 +4,7 @@ import logging
 import os
 from collections import Counter
 from contextlib import closing
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, TypedDict, Unpack
@@ -13,17 +14,18 @@ from pydantic import Field
 from lpcli.data.catalog import SOURCES, offline_advice
 from lpcli.data.dataset import Dataset
 from lpcli.errors import InputError, MissingDataError
+from lpcli.execution.executor import Executor, Monitor
+from lpcli.execution.hardware import claim_hardware, share_out
+from lpcli.execution.local import LocalExecutor
+from lpcli.execution.processes import warm_up
+from lpcli.execution.run_queue import RunQueue
+from lpcli.execution.runner import run_jobs
 from lpcli.experiments.earlier_runs import announce_earlier_runs
-from lpcli.experiments.execution.executor import Executor, Monitor
-from lpcli.experiments.execution.hardware import claim_hardware, share_out
-from lpcli.experiments.execution.local import LocalExecutor
-from lpcli.experiments.execution.processes import warm_up
-from lpcli.experiments.execution.runner import Agenda, PlannedRuns, work_through
-from lpcli.experiments.plan import Plan, add_runs, load_columns
-from lpcli.experiments.results.records import DatasetRecord
-from lpcli.experiments.results.store import Store
+from lpcli.experiments.plan import Plan, Results, look_up_runs, make_plan
 from lpcli.experiments.scaling import measure_scaling
 from lpcli.experiments.suites.cells import Grid
+from lpcli.runs.records import DatasetRecord
+from lpcli.runs.store import Store
 from lpcli.schema import Schema
 from lpcli.wording import plural
 
@@ -46,7 +48,7 @@ class Execution(TypedDict, total=False):
     monitor: Monitor
 
 
-class _Means(Schema):
+class _Options(Schema):
     force: bool = False
     device: str = "auto"
     threads: Annotated[int, Field(ge=1, le=MAX_WORKERS)] | None = None
@@ -56,34 +58,41 @@ class _Means(Schema):
 
 
 def open_store(runs: str | Path | None) -> Store:
+    """Open the runs folder that is given, or that of LPCLI_RUNS, or ./runs."""
     return Store(Path(runs or os.environ.get("LPCLI_RUNS") or "runs").expanduser())
 
 
 def data_folder(data_dir: str | Path | None) -> Path | None:
+    """Return the folder of raw datasets that is given, or that of LPCLI_DATA."""
     given = data_dir or os.environ.get("LPCLI_DATA")
     return Path(given).expanduser() if given else None
 
 
 class Session:
+    """Runs grids on some hardware, and keeps the results in one runs folder."""
+
     def __init__(self, **execution: Unpack[Execution]) -> None:
         self.store = open_store(execution.pop("runs", None))
         self._data_dir = data_folder(execution.pop("data_dir", None))
         self._monitor = execution.pop("monitor", Monitor())
-        self._means = _Means.parse(execution, "option")
+        self._options = _Options.parse(execution, "option")
 
-    def preview(self, grids: list[Grid]) -> Plan:
-        """What `run` would do."""
+    def preview(self, grids: list[Grid]) -> Results:
+        """Say what `run` would do, and return the runs as they stand."""
         plan = self._plan(grids)
-        add_runs(plan, self.store, self._means.force)
+        results = look_up_runs(plan, self.store, self._options.force)
         announce_data(plan)
         self._announce_earlier_runs(plan)
         _announce_searches(plan, "")
-        _announce_work(plan, "")
-        return plan
+        _announce_work(results, "")
+        return results
 
-    def run(self, grids: list[Grid], *, need_all_data: bool) -> Plan:
-        """With `need_all_data`, a dataset that cannot be used ends the command."""
-        means, store = self._means, self.store
+    def run(self, grids: list[Grid], *, need_all_data: bool) -> Results:
+        """Tune and train whatever the store lacks of these grids.
+
+        With `need_all_data`, a dataset that cannot be used ends the command.
+        """
+        options, store = self._options, self.store
         if any(cell.search for grid in grids for cell in grid.cells):
             _require("optuna", "tuning", "tune")
         with closing(self._executor(grids)) as executor:
@@ -94,33 +103,28 @@ class Session:
             announce_data(plan)
             self._announce_earlier_runs(plan)
             self._keep_datasets(plan)
-            self._tune(plan, executor)
-            add_runs(plan, store, means.force)
-            for blocked in plan.failures.values():
-                store.save_failure(blocked)
-            _announce_work(plan, f" on {executor.description}")
-            self._monitor.expect(len(plan.todo))
-            runs = PlannedRuns(plan, store, self._monitor, means.force)
-            work_through([runs], executor, self._monitor)
+            results = self._train(self._tune(plan, executor), executor)
         for study in (grid.suite.scaling for grid in grids if grid.suite.scaling):
-            measure_scaling(study, store, claim_hardware(means.device, means.threads), means.force)
-        return plan
+            measure_scaling(
+                study, store, claim_hardware(options.device, options.threads), options.force
+            )
+        return results
 
     def _executor(self, grids: list[Grid]) -> Executor:
-        means, libraries = self._means, {c.model.library for grid in grids for c in grid.cells}
+        options, libraries = self._options, {c.model.library for grid in grids for c in grid.cells}
         use_gpus = "torch" in libraries
-        if means.ray is None:
+        if options.ray is None:
             for library in libraries:
                 warm_up(library)
-            slots = share_out(means.device, means.threads, means.jobs, use_gpus)
-            return LocalExecutor(self.store, slots, means.timeout)
-        if means.jobs:
+            slots = share_out(options.device, options.threads, options.jobs, use_gpus)
+            return LocalExecutor(self.store, slots, options.timeout)
+        if options.jobs:
             raise InputError("give --jobs or --ray, not both: Ray fills the cluster by itself.")
         _require("ray", "--ray", "ray")
-        from lpcli.experiments.execution.cluster import RayExecutor
+        from lpcli.execution.cluster import RayExecutor
 
-        device = means.device if use_gpus else "cpu"
-        return RayExecutor(self.store, means.ray, device, means.threads or 1, means.timeout)
+        device = options.device if use_gpus else "cpu"
+        return RayExecutor(self.store, options.ray, device, options.threads or 1, options.timeout)
 
     def _keep_datasets(self, plan: Plan) -> None:
         self.store.save_inputs(path for grid in plan.grids for path in grid.files)
@@ -132,31 +136,42 @@ class Session:
             if name not in SOURCES:
                 self.store.save_graph(dataset)
 
-    def _tune(self, plan: Plan, executor: Executor) -> None:
+    def _tune(self, plan: Plan, executor: Executor) -> Plan:
+        """Make the searches that lie ahead, and return the plan with their winners."""
         if not (searches := plan.searches):
-            return
+            return plan
         from lpcli.experiments.tuning.study import Study
 
         _announce_searches(plan, f" on {executor.description}")
         self._monitor.expect(None)
-        studies: list[Agenda] = [
+        studies = [
             Study(cell, split_seed, plan.datasets[cell.column.source], self.store)
             for cell, split_seed in searches
         ]
-        work_through(studies, executor, self._monitor)
-        plan.tunings = self.store.tunings()
+        run_jobs(studies, executor, self._monitor)
+        return replace(plan, tunings=self.store.tunings())
+
+    def _train(self, plan: Plan, executor: Executor) -> Results:
+        stored = look_up_runs(plan, self.store, self._options.force)
+        for blocked in stored.failures.values():
+            self.store.save_failure(blocked)
+        _announce_work(stored, f" on {executor.description}")
+        self._monitor.expect(len(stored.todo))
+        queue = RunQueue(stored.todo, self.store, self._monitor, self._options.force)
+        run_jobs([queue], executor, self._monitor)
+        finished = {**stored.finished, **queue.finished}
+        return Results(plan, finished, {**stored.failures, **queue.failures})
 
     def _announce_earlier_runs(self, plan: Plan) -> None:
         stored = self.store.runs_beside([spec for cell in plan.cells for spec in plan.specs(cell)])
         announce_earlier_runs([(cell, plan.fingerprint(cell)) for cell in plan.cells], stored)
 
     def _plan(self, grids: list[Grid]) -> Plan:
-        plan = load_columns(grids, self._data_dir)
-        plan.tunings = self.store.tunings()
-        return plan
+        return replace(make_plan(grids, self._data_dir), tunings=self.store.tunings())
 
 
 def announce_reading(dataset: Dataset) -> None:
+    """Say how a user's file was read, with any warnings."""
     if reading := dataset.describe_reading():
         log.info("%s", reading)
     for warning in dataset.own.warnings:
@@ -188,12 +203,12 @@ def _announce_searches(plan: Plan, where: str) -> None:
         )
 
 
-def _announce_work(plan: Plan, where: str) -> None:
-    if plan.finished:
-        reused = plural(len(plan.finished), "finished run")
+def _announce_work(results: Results, where: str) -> None:
+    if results.finished:
+        reused = plural(len(results.finished), "finished run")
         log.info("Reusing %s (--force repeats finished runs).", reused)
-    if plan.todo:
-        log.info("%s ahead%s.", plural(len(plan.todo), "run"), where)
+    if results.todo:
+        log.info("%s ahead%s.", plural(len(results.todo), "run"), where)
 
 
 def _require(package: str, purpose: str, extra: str) -> None:

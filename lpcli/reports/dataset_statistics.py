@@ -1,9 +1,9 @@
 """A statistics suite: each dataset's counts and homophily beside the published ones."""
 
-from lpcli.experiments.results.records import DatasetRecord
 from lpcli.experiments.suites.cells import Grid
 from lpcli.experiments.suites.suite import Statistic
 from lpcli.reports.table import Cell, Figure, Line, Table
+from lpcli.runs.records import DatasetRecord
 
 _TITLES: dict[Statistic, str] = {
     "nodes": "nodes",

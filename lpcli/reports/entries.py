@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from lpcli.data.protocol import Protocol
-from lpcli.experiments.plan import Plan
-from lpcli.experiments.results.leaks import find_leak
-from lpcli.experiments.results.records import Failure, Run, RunSpec, Setup
-from lpcli.experiments.results.tunings import Tunings, TuningSummary
+from lpcli.experiments.plan import Results
 from lpcli.experiments.suites.cells import Grid, GridCell
 from lpcli.experiments.suites.suite import Published
 from lpcli.reports.labels import row_labels
 from lpcli.reports.quantities import Quantity
+from lpcli.runs.leaks import find_leak
+from lpcli.runs.records import Failure, Run, RunSpec, Setup
+from lpcli.runs.tunings import Tunings, TuningSummary
 
 
 @dataclass(frozen=True)
@@ -91,13 +91,13 @@ class _Group(NamedTuple):
     failures: list[Failure]
 
 
-def plan_entries(grid: Grid, plan: Plan) -> list[Entry]:
-    """The cells of a grid with exactly the runs that a command asked for."""
-    entries = []
+def result_entries(grid: Grid, results: Results) -> list[Entry]:
+    """Fill a grid's cells with exactly the runs that a command asked for."""
+    plan, entries = results.plan, []
     for cell in grid.cells:
         names = [spec.name for spec in plan.specs(cell)]
-        runs = [plan.finished[name] for name in names if name in plan.finished]
-        failures = [plan.failures[name] for name in names if name in plan.failures]
+        runs = [results.finished[name] for name in names if name in results.finished]
+        failures = [results.failures[name] for name in names if name in results.failures]
         entries.append(_grid_entry(cell, plan.fingerprint(cell), runs, failures, plan.tunings))
     return entries
 

@@ -3,11 +3,11 @@
 import statistics
 from dataclasses import replace
 
-from lpcli.experiments.results.records import DatasetRecord
 from lpcli.experiments.suites.suite import Lead, Statistic
 from lpcli.reports.entries import Entry, arenas_of
 from lpcli.reports.quantities import QUANTITIES
 from lpcli.reports.table import Figure, Table
+from lpcli.runs.records import DatasetRecord
 
 _MEASURES: tuple[Statistic, ...] = ("edge_homophily", "adjusted_homophily")
 _FEWEST_DATASETS = 3  # any two points lie on a line

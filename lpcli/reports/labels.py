@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from lpcli.experiments.results.records import RunSpec, Setup
 from lpcli.experiments.suites.suite import spell_settings
 from lpcli.models.registry import MODELS
+from lpcli.runs.records import RunSpec, Setup
 
 
 def row_labels(placed: Sequence[tuple[Hashable, RunSpec]]) -> list[str]:

@@ -6,8 +6,6 @@ from pathlib import Path
 
 from lpcli.data.catalog import SOURCES
 from lpcli.errors import InputError
-from lpcli.experiments.results.records import EXTERNAL, Failure
-from lpcli.experiments.results.store import Store
 from lpcli.experiments.suites.suite import spell_settings
 from lpcli.models.registry import MODELS
 from lpcli.reports.captions import grouped_sentences
@@ -15,6 +13,8 @@ from lpcli.reports.entries import Entry, leaderboard_entries
 from lpcli.reports.labels import departures
 from lpcli.reports.results import View, results_table
 from lpcli.reports.table import Table
+from lpcli.runs.records import EXTERNAL, Failure
+from lpcli.runs.store import Store
 
 _MOST_SETTINGS_SPELLED = 3
 

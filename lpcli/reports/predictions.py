@@ -12,8 +12,8 @@ from lpcli.reports.table import Cell, Line, Table
 from lpcli.wording import plural
 
 if TYPE_CHECKING:
-    from lpcli.experiments.prediction.evidence import Evidence
-    from lpcli.experiments.prediction.predictor import Prediction
+    from lpcli.evaluation.evidence import Evidence
+    from lpcli.evaluation.predictor import Prediction
 
 Row: TypeAlias = dict[str, Any]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from lpcli.data.protocol import METRICS, metric_title
-from lpcli.experiments.results.records import Result
+from lpcli.runs.records import Result
 
 
 @dataclass(frozen=True)

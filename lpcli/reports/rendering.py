@@ -6,13 +6,13 @@ from typing import Literal, get_args
 from rich.console import Console
 
 from lpcli.errors import InputError, unknown
-from lpcli.experiments.results.store import Store
 from lpcli.reports.formats.data import to_csv, to_document, to_json
 from lpcli.reports.formats.html import to_html
 from lpcli.reports.formats.latex import to_latex
 from lpcli.reports.formats.markdown import to_markdown
 from lpcli.reports.formats.terminal import print_tables
 from lpcli.reports.table import Table
+from lpcli.runs.store import Store
 
 Format = Literal["table", "latex", "latex-document", "markdown", "csv", "json", "html"]
 

@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 
 from lpcli.arrays import Array, Floats
-from lpcli.experiments.scoring.evaluator import Evaluation
-from lpcli.experiments.scoring.metrics import SharedRanks
+from lpcli.evaluation.evaluator import Evaluation
+from lpcli.evaluation.metrics import SharedRanks
 
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 MOST_RESAMPLES, FEWEST_RESAMPLES = 400, 30

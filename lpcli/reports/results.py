@@ -8,7 +8,6 @@ from typing import Literal
 
 import numpy as np
 
-from lpcli.experiments.results.store import Store
 from lpcli.reports import captions
 from lpcli.reports.entries import Arena, Entry, Summary, arenas_of
 from lpcli.reports.quantities import QUANTITIES, Quantity
@@ -16,6 +15,7 @@ from lpcli.reports.significance import Judgement, judge_winner
 from lpcli.reports.table import Cell, Figure, Line, Table
 from lpcli.reports.tuning import tuning_document, tuning_sentences
 from lpcli.reports.verdict import RULE, judge_entry
+from lpcli.runs.store import Store
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from lpcli.data.protocol import METRICS
-from lpcli.experiments.results.records import Run
-from lpcli.experiments.scoring.metrics import Metrics
+from lpcli.evaluation.metrics import Metrics
 from lpcli.reports import captions
 from lpcli.reports.entries import Entry
 from lpcli.reports.quantities import QUANTITIES, Quantity
 from lpcli.reports.table import Cell, Line, Table
 from lpcli.reports.tuning import gain_sentence, tuning_document, tuning_sentences
+from lpcli.runs.records import Run
 
 
 def metric_summaries(entry: Entry, statistic: Literal["mean", "std"]) -> Metrics:

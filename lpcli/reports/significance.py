@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from lpcli.arrays import Floats
-from lpcli.experiments.results.store import DamagedError, Store
 from lpcli.models.registry import MODELS
 from lpcli.reports.entries import Entry, Summary
 from lpcli.reports.resampling import Resamples
+from lpcli.runs.store import DamagedError, Store
 
 log = logging.getLogger(__name__)
 

@@ -4,21 +4,22 @@ from dataclasses import replace
 
 from lpcli.errors import MissingDataError
 from lpcli.experiments.earlier_runs import announce_earlier_runs
-from lpcli.experiments.plan import Plan
-from lpcli.experiments.results.records import DatasetRecord, Failure, Scaling
-from lpcli.experiments.results.store import Store
+from lpcli.experiments.plan import Results
 from lpcli.experiments.suites.cells import Grid
 from lpcli.reports.dataset_statistics import statistics_table
-from lpcli.reports.entries import Entry, plan_entries, stored_entries
+from lpcli.reports.entries import Entry, result_entries, stored_entries
 from lpcli.reports.homophily import with_lead_correlation
 from lpcli.reports.results import View, results_table
 from lpcli.reports.standings import standings_table
 from lpcli.reports.table import Table
 from lpcli.reports.timing import hardware_sentence, scaling_table, speedup_table
+from lpcli.runs.records import DatasetRecord, Failure, Scaling
+from lpcli.runs.store import Store
 
 
-def planned_tables(plan: Plan, view: View, store: Store) -> list[Table]:
-    """What a command has just run."""
+def result_tables(results: Results, view: View, store: Store) -> list[Table]:
+    """Tabulate what a command has just run."""
+    plan = results.plan
     absent = {
         source.name: "no data" if isinstance(problem, MissingDataError) else "failed"
         for source, problem in plan.problems.items()
@@ -27,7 +28,7 @@ def planned_tables(plan: Plan, view: View, store: Store) -> list[Table]:
     return [
         table
         for grid in plan.grids
-        for table in _tables(grid, plan_entries(grid, plan), absent, view, store)
+        for table in _tables(grid, result_entries(grid, results), absent, view, store)
     ]
 
 

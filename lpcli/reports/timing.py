@@ -5,13 +5,13 @@ import statistics
 from collections.abc import Iterable
 from dataclasses import replace
 
-from lpcli.experiments.results.records import Scaling
 from lpcli.experiments.scaling import scaling_key
 from lpcli.experiments.suites.cells import Grid
 from lpcli.experiments.suites.suite import ScalingStudy
 from lpcli.reports.entries import Entry
 from lpcli.reports.quantities import QUANTITIES
 from lpcli.reports.table import Cell, Figure, Line, Table
+from lpcli.runs.records import Scaling
 
 STAGES = {"spd": "SPD", "attention": "Attention"}
 _FITTED_SIZES = 3  # the largest ones, where fixed costs matter least

@@ -7,12 +7,12 @@ from typing import Any
 
 import yaml
 
-from lpcli.experiments.results.records import Setup
-from lpcli.experiments.results.tunings import TuningSummary
 from lpcli.experiments.suites.suite import spell_value
 from lpcli.models.registry import MODELS
 from lpcli.reports.entries import Entry
 from lpcli.reports.table import Cell, Line, Table
+from lpcli.runs.records import Setup
+from lpcli.runs.tunings import TuningSummary
 from lpcli.wording import plural
 
 

@@ -4,9 +4,9 @@ import logging
 import math
 from typing import NamedTuple
 
-from lpcli.experiments.results.store import DamagedError, Store
 from lpcli.reports.entries import Entry, Summary
 from lpcli.reports.resampling import sampling_error
+from lpcli.runs.store import DamagedError, Store
 
 log = logging.getLogger(__name__)
 

@@ -2,32 +2,34 @@
 
 from typing import Any
 
-from lpcli.experiments.plan import Plan
+from lpcli.experiments.plan import Results
 from lpcli.experiments.suites.cells import GridCell
 from lpcli.reports.table import Cell, Line, Table
 
 
-def workload_document(plan: Plan) -> dict[str, Any]:
+def workload_document(results: Results) -> dict[str, Any]:
+    """Count the finished and the missing runs of each cell, for `--dry-run --json`."""
     cells = [
         {
             "table": grid.name,
             "model": cell.setup.model,
             "label": cell.row.title,
             "dataset": cell.setup.dataset,
-            **_counts(cell, plan),
+            **_counts(cell, results),
         }
-        for grid in plan.grids
+        for grid in results.plan.grids
         for cell in grid.cells
     ]
-    return {"done": len(plan.finished), "todo": len(plan.todo), "cells": cells}
+    return {"done": len(results.finished), "todo": len(results.todo), "cells": cells}
 
 
-def workload_tables(plan: Plan) -> list[Table]:
+def workload_tables(results: Results) -> list[Table]:
+    """Tabulate how many of each cell's runs are finished."""
     tables = []
-    for grid in (grid for grid in plan.grids if grid.cells):
+    for grid in (grid for grid in results.plan.grids if grid.cells):
         rows: dict[str, list[Cell]] = {}
         for cell in grid.cells:
-            counts = _counts(cell, plan)
+            counts = _counts(cell, results)
             shown = Cell(f"{counts['done']} of {counts['done'] + counts['todo']}")
             blocked = counts["status"] not in ("done", "to do")
             rows.setdefault(cell.row.title, []).append(
@@ -41,9 +43,9 @@ def workload_tables(plan: Plan) -> list[Table]:
     return tables
 
 
-def _counts(cell: GridCell, plan: Plan) -> dict[str, Any]:
-    names = [spec.name for spec in plan.specs(cell)]
-    todo = sum(name in plan.todo for name in names)
-    blocked = [plan.failures[name].status for name in names if name in plan.failures]
+def _counts(cell: GridCell, results: Results) -> dict[str, Any]:
+    names = [spec.name for spec in results.plan.specs(cell)]
+    todo = sum(name in results.todo for name in names)
+    blocked = [results.failures[name].status for name in names if name in results.failures]
     status = blocked[0] if blocked else "to do" if todo else "done" if names else "skipped"
-    return {"done": sum(name in plan.finished for name in names), "todo": todo, "status": status}
+    return {"done": sum(name in results.finished for name in names), "todo": todo, "status": status}

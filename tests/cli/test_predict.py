@@ -10,9 +10,9 @@ from rich.console import Console
 
 from lpcli.data.catalog import SOURCES
 from lpcli.data.splitting import split_dataset
-from lpcli.experiments.execution.hardware import claim_hardware
-from lpcli.experiments.results.saved_run import SavedRun
-from lpcli.experiments.scoring.evaluator import score_pairs
+from lpcli.evaluation.evaluator import score_pairs
+from lpcli.execution.hardware import claim_hardware
+from lpcli.execution.saved_run import SavedRun
 from lpcli.models.registry import MODELS
 from tests.graphs import all_pairs, random_graph, to_networkx
 

@@ -17,7 +17,6 @@ from matplotlib.image import imread
 from playwright.sync_api import sync_playwright
 
 from lpcli.cli.app import main
-from lpcli.experiments.results.store import Store
 from lpcli.experiments.suites.grid import Choices, make_grids
 from lpcli.experiments.suites.suite_files import read_with_includes
 from lpcli.reports.charts import pairs
@@ -27,6 +26,7 @@ from lpcli.reports.formats.plots import save_plots
 from lpcli.reports.results import View
 from lpcli.reports.suites import stored_tables
 from lpcli.reports.table import Cell, Line, Table
+from lpcli.runs.store import Store
 
 AWKWARD = ["<script>", "[bold]", r"\input{x}", "$x^$", "_a", "=1+1"]
 DATASET = "../</script> $x^$"

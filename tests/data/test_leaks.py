@@ -11,7 +11,7 @@ from lpcli.data.catalog import find_source
 from lpcli.data.own.reading import Reading
 from lpcli.data.protocol import ProtocolChoices
 from lpcli.data.splitting import split_dataset
-from lpcli.experiments.scoring.evaluator import evaluate
+from lpcli.evaluation.evaluator import evaluate
 
 
 def write_links(name, rows):

@@ -11,11 +11,11 @@ from torch.utils._pytree import tree_leaves
 from lpcli.data.catalog import SOURCES
 from lpcli.data.dataset import Dataset
 from lpcli.data.splitting import split_dataset
+from lpcli.execution.hardware import claim_hardware
 from lpcli.experiments.contract import CHANCE_MARGIN, PROTOCOL, Contract, bare, planted
-from lpcli.experiments.execution.hardware import claim_hardware
-from lpcli.experiments.results.store import Store, read_weights
 from lpcli.models.base import Context
 from lpcli.models.registry import MODELS
+from lpcli.runs.store import Store, read_weights
 from tests.graphs import build, random_graph
 
 NEURAL = [name for name, model in MODELS.items() if model.has_setting("weight_decay")]

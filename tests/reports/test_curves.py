@@ -7,7 +7,7 @@ from sklearn.metrics import (
     roc_curve,
 )
 
-from lpcli.experiments.scoring.evaluator import Evaluation
+from lpcli.evaluation.evaluator import Evaluation
 from lpcli.reports.charts.curves import FALSE_POSITIVE_RATES, RECALLS, bin_start, curves_of
 
 

@@ -5,10 +5,10 @@ from itertools import count
 from pathlib import Path
 
 from lpcli.data.catalog import Source
-from lpcli.experiments.results.records import Search, Setup, cell_key
 from lpcli.experiments.suites.suite import Column, Row, Suite
 from lpcli.models.declaration import Declaration
 from lpcli.models.space import Space
+from lpcli.runs.records import Search, Setup, cell_key
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from lpcli.data.own.paths import InMemory
 from lpcli.data.own.reading import FILE_OPTIONS, Reading
 from lpcli.data.protocol import ProtocolChoices
 from lpcli.errors import InputError
-from lpcli.experiments.results.records import RunSpec
 from lpcli.experiments.suites.cells import GridCell, GridColumn
 from lpcli.experiments.suites.suite import spell_value
 from lpcli.experiments.suites.yaml_text import parse_yaml
+from lpcli.runs.records import RunSpec
 
 
 def repeat_commands(cell: GridCell, specs: list[RunSpec]) -> list[str | None]:

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from lpcli.data.own.reading import Reading
 from lpcli.data.protocol import ProtocolChoices
-from lpcli.experiments.tuning.budget import Budget
+from lpcli.runs.budget import Budget
 from lpcli.schema import Schema
 
 MAX_SEEDS = 1000

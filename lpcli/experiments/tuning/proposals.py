@@ -11,8 +11,8 @@ from optuna.distributions import (
 )
 from optuna.trial import TrialState
 
-from lpcli.experiments.results.records import Trial
 from lpcli.models.space import Range, Space
+from lpcli.runs.records import Trial
 
 _RANDOM_TRIALS = 8  # before the sampler's model of the scores takes over
 

@@ -13,19 +13,19 @@ from itertools import count
 
 from lpcli.data.dataset import Dataset
 from lpcli.errors import InputError
-from lpcli.experiments.execution.executor import Job, Outcome
-from lpcli.experiments.results.records import Failure, RunSpec, Setup, Trial, Tuning, digest, slug
-from lpcli.experiments.results.store import Store
+from lpcli.execution.executor import Job, Outcome
 from lpcli.experiments.suites.cells import GridCell
 from lpcli.experiments.suites.suite import MAX_SEEDS
 from lpcli.experiments.tuning.proposals import propose
 from lpcli.experiments.tuning.trial import TrialJob
+from lpcli.runs.records import Failure, RunSpec, Setup, Trial, Tuning, digest, slug
+from lpcli.runs.store import Store
 
 _SEED = MAX_SEEDS  # of the trials. No count of seeds reaches it, so a winner is tested on others
 
 
 class Study:
-    """An agenda for the runner. When it is done, its `Tuning` is in the store."""
+    """The job source of one search. When it is done, its `Tuning` is in the store."""
 
     def __init__(self, cell: GridCell, split_seed: int, dataset: Dataset, store: Store) -> None:
         assert cell.search is not None

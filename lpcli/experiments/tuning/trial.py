@@ -7,13 +7,13 @@ from typing import Any
 
 from lpcli.data.dataset import Dataset
 from lpcli.data.splitting import validation_split
-from lpcli.experiments.execution.executor import Job
-from lpcli.experiments.execution.hardware import Hardware
-from lpcli.experiments.execution.memory import watch_memory
-from lpcli.experiments.execution.single_run import build_model, validator
-from lpcli.experiments.results.records import Trial
-from lpcli.experiments.results.store import Store
+from lpcli.execution.executor import Job
+from lpcli.execution.hardware import Hardware
+from lpcli.execution.memory import watch_memory
+from lpcli.execution.single_run import build_model, validator
 from lpcli.models.base import Context, Progress
+from lpcli.runs.records import Trial
+from lpcli.runs.store import Store
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from lpcli.experiments.results.records import Run
 from lpcli.reports.captions import grouped_sentences
 from lpcli.reports.entries import Entry, Summary
 from lpcli.reports.quantities import QUANTITIES, Quantity
 from lpcli.reports.table import Figure, Table
+from lpcli.runs.records import Run
 
 LEADING_ROWS = 6  # more curves than these cannot be told apart
 

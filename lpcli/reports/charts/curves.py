@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lpcli.arrays import Floats, Ints
-from lpcli.experiments.scoring.evaluator import Evaluation
+from lpcli.evaluation.evaluator import Evaluation
 
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 201) ** 2  # dense where good models differ
 RECALLS = np.arange(1, 201) / 200

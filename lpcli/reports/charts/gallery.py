@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from lpcli.experiments.results.store import Store
 from lpcli.reports.charts.contest import Contest, contests_of
 from lpcli.reports.charts.costs import cost_chart, scaling_charts
 from lpcli.reports.charts.learning import learning_chart
@@ -11,6 +10,7 @@ from lpcli.reports.charts.pairs import pair_charts
 from lpcli.reports.charts.ranks import rank_chart
 from lpcli.reports.charts.scores import scores_chart, time_chart
 from lpcli.reports.table import Table
+from lpcli.runs.store import Store
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ import logging
 import numpy as np
 
 from lpcli.data.protocol import metric_title
-from lpcli.experiments.results.store import DamagedError, Store
 from lpcli.reports.charts.contest import LEADING_ROWS, Contest, runs_sentences
 from lpcli.reports.charts.model import Axis, Chart, Panel, Series
+from lpcli.runs.store import DamagedError, Store
 
 log = logging.getLogger(__name__)
 

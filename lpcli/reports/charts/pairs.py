@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lpcli.arrays import Floats
-from lpcli.experiments.results.records import Run
-from lpcli.experiments.results.store import DamagedError, Store
 from lpcli.reports.charts.contest import Contest, runs_sentences
 from lpcli.reports.charts.curves import FALSE_POSITIVE_RATES, RECALLS, Curves, bin_start, curves_of
 from lpcli.reports.charts.model import Axis, Chart, Panel, Series
 from lpcli.reports.entries import Entry
+from lpcli.runs.records import Run
+from lpcli.runs.store import DamagedError, Store
 
 log = logging.getLogger(__name__)
 

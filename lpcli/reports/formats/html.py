@@ -2,11 +2,11 @@
 
 import re
 
-from lpcli.experiments.results.store import Store
 from lpcli.experiments.suites.suite import spell_settings
 from lpcli.reports.charts.gallery import gallery_of
 from lpcli.reports.charts.model import Chart
 from lpcli.reports.table import Cell, Table, grouped_lines
+from lpcli.runs.store import Store
 from lpcli.version import __version__
 
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from lpcli.experiments.results.records import slug
-from lpcli.experiments.results.store import Store
 from lpcli.files import whole_file
 from lpcli.reports.charts.gallery import Gallery, gallery_of
 from lpcli.reports.charts.model import Chart
 from lpcli.reports.table import Table
+from lpcli.runs.records import slug
+from lpcli.runs.store import Store
 
 log = logging.getLogger(__name__)
 

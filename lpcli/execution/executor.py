@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from lpcli.data.dataset import Dataset
-from lpcli.experiments.execution.hardware import Hardware
-from lpcli.experiments.execution.single_run import train_run
-from lpcli.experiments.results.records import Failure, Run, RunSpec, Trial
-from lpcli.experiments.results.store import Store
+from lpcli.execution.hardware import Hardware
+from lpcli.execution.single_run import train_run
 from lpcli.models.base import Progress
 from lpcli.models.declaration import Declaration, Library
 from lpcli.models.outside import declare_exactly
 from lpcli.models.outside_code import OutsideCode
 from lpcli.models.registry import MODELS
+from lpcli.runs.records import Failure, Run, RunSpec, Trial
+from lpcli.runs.store import Store
 
 Outcome: TypeAlias = Run | Trial | Failure
 

@@ -12,10 +12,10 @@ from lpcli.data.graph import Graph
 from lpcli.data.split import HeldOut
 from lpcli.data.splitting import split_dataset
 from lpcli.errors import InputError
-from lpcli.experiments.results.records import EXTERNAL, Result, Run, RunSpec, Setup
-from lpcli.experiments.results.store import Store
-from lpcli.experiments.scoring.evaluator import evaluate
-from lpcli.experiments.scoring.metrics import mean_metrics, nearly_constant
+from lpcli.evaluation.evaluator import evaluate
+from lpcli.evaluation.metrics import mean_metrics, nearly_constant
+from lpcli.runs.records import EXTERNAL, Result, Run, RunSpec, Setup
+from lpcli.runs.store import Store
 from lpcli.version import __version__
 
 

@@ -10,7 +10,7 @@ import psutil
 import pytest
 import torch
 
-from lpcli.experiments.execution.hardware import share_out
+from lpcli.execution.hardware import share_out
 from tests.processes import TROUBLE, is_gone, marked_process, scores, start, wait_until
 
 SUITE = """

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from lpcli.experiments.results.records import Failure, Run, Search, Trial, Tuning
-from lpcli.experiments.tuning.budget import Budget
+from lpcli.runs.budget import Budget
+from lpcli.runs.records import Failure, Run, Search, Trial, Tuning
 
 
 @dataclass(frozen=True)

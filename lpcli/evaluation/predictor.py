@@ -9,8 +9,8 @@ from lpcli.arrays import Floats, Ints, Pairs, distinct
 from lpcli.data.dataset import Dataset
 from lpcli.data.graph import Graph
 from lpcli.data.split import Split, unseen_ends
-from lpcli.experiments.prediction.candidates import best_pairs, find_candidates
-from lpcli.experiments.scoring.evaluator import score_pairs
+from lpcli.evaluation.candidates import best_pairs, find_candidates
+from lpcli.evaluation.evaluator import score_pairs
 from lpcli.models.base import Model
 from lpcli.models.settings import Settings
 

@@ -10,9 +10,9 @@ import pytest
 import torch
 
 from lpcli.errors import InputError
-from lpcli.experiments.execution import memory, processes
-from lpcli.experiments.execution.hardware import Hardware, share_out
-from lpcli.experiments.results.store import Store
+from lpcli.execution import memory, processes
+from lpcli.execution.hardware import Hardware, share_out
+from lpcli.runs.store import Store
 from tests.processes import start
 
 

@@ -6,7 +6,7 @@ import traceback
 from typing import Any
 
 from lpcli.errors import InputError, RunError
-from lpcli.experiments.results.records import Failure, RunSpec
+from lpcli.runs.records import Failure, RunSpec
 
 # The settings that bound a step's memory, each with a value to start from.
 _BOUNDS = {"batch_nodes": 16384, "batch_size": 4096, "fanout": "10,5", "max_nodes_per_hop": 100}

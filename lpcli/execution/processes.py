@@ -66,7 +66,7 @@ def _fork_server(library: Library) -> Any:
 
     resource_tracker.ensure_running()
     earlier, server = psutil.Process().children(), forkserver.ForkServer()
-    server.set_forkserver_preload(["lpcli.experiments.execution.preload", *_PRELOADED[library]])
+    server.set_forkserver_preload(["lpcli.execution.preload", *_PRELOADED[library]])
     server.ensure_running()
     for process in set(psutil.Process().children()) - set(earlier):
         atexit.register(kill, process)  # or its imports could outlast a short command

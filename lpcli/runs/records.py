@@ -11,9 +11,9 @@ from pydantic import BaseModel, Field, ValidationInfo, field_validator
 
 from lpcli.data.protocol import Protocol
 from lpcli.data.statistics import GraphStatistics
-from lpcli.experiments.results.added_settings import ADDED_SETTINGS
-from lpcli.experiments.scoring.metrics import Metrics
-from lpcli.experiments.tuning.budget import Budget
+from lpcli.evaluation.metrics import Metrics
+from lpcli.runs.added_settings import ADDED_SETTINGS
+from lpcli.runs.budget import Budget
 
 FORMAT = 2
 EXTERNAL = " (external)"  # ends the name of another program's model

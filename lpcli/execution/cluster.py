@@ -14,12 +14,12 @@ import ray
 
 from lpcli.data.dataset import Dataset
 from lpcli.errors import InputError, RunError
-from lpcli.experiments.execution import failures
-from lpcli.experiments.execution.executor import Job, Monitor, Outcome
-from lpcli.experiments.execution.hardware import Hardware
-from lpcli.experiments.execution.local import LocalExecutor
-from lpcli.experiments.results.records import Failure, Run
-from lpcli.experiments.results.store import Store
+from lpcli.execution import failures
+from lpcli.execution.executor import Job, Monitor, Outcome
+from lpcli.execution.hardware import Hardware
+from lpcli.execution.local import LocalExecutor
+from lpcli.runs.records import Failure, Run
+from lpcli.runs.store import Store
 from lpcli.version import __version__
 from lpcli.wording import plural
 

@@ -10,8 +10,8 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from lpcli.data.split import HeldOut
 from lpcli.errors import RunError
-from lpcli.experiments.scoring.evaluator import evaluate
-from lpcli.experiments.scoring.metrics import against_shared, mean_metrics, nearly_constant
+from lpcli.evaluation.evaluator import evaluate
+from lpcli.evaluation.metrics import against_shared, mean_metrics, nearly_constant
 
 tied_scores = st.lists(st.integers(-4, 4).map(float), min_size=1, max_size=120).map(np.array)
 HELD_OUT = HeldOut(
@@ -35,7 +35,7 @@ def test_links_with_their_own_negatives_rank_as_in_ogb(num_links, rivals, seed):
         asked.append(len(batch))
         return table[batch[:, 0], batch[:, 1] - num_links]
 
-    with patch("lpcli.experiments.scoring.evaluator._PAIRS_PER_CALL", 100):
+    with patch("lpcli.evaluation.evaluator._PAIRS_PER_CALL", 100):
         metrics = evaluate(scorer, HeldOut(pairs[:, 0], pairs[:, 1:, ::-1])).metrics
     assert max(asked) <= 100
     scores = {"y_pred_pos": torch.tensor(table[:, 0]), "y_pred_neg": torch.tensor(table[:, 1:])}

@@ -20,21 +20,21 @@ from lpcli.data.protocol import (
 from lpcli.data.split import Split
 from lpcli.data.splitting import split_dataset
 from lpcli.errors import InputError
-from lpcli.experiments.execution.hardware import Hardware
-from lpcli.experiments.execution.single_run import build_model, score_model
-from lpcli.experiments.results.records import Result, Run
-from lpcli.experiments.results.store import (
+from lpcli.execution.hardware import Hardware
+from lpcli.execution.single_run import build_model, score_model
+from lpcli.models.base import Context, Model, Progress
+from lpcli.models.declaration import Declaration
+from lpcli.models.outside import declare
+from lpcli.models.registry import find_code, find_model
+from lpcli.models.settings import Settings
+from lpcli.runs.records import Result, Run
+from lpcli.runs.store import (
     Store,
     read_run,
     read_test_scores,
     read_weights,
     save_evaluation,
 )
-from lpcli.models.base import Context, Model, Progress
-from lpcli.models.declaration import Declaration
-from lpcli.models.outside import declare
-from lpcli.models.registry import find_code, find_model
-from lpcli.models.settings import Settings
 
 log = logging.getLogger(__name__)
 

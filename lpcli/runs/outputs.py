@@ -7,8 +7,8 @@ from pathlib import Path
 
 from lpcli.data.catalog import SOURCES
 from lpcli.errors import InputError
-from lpcli.experiments.results.records import InputFile, Run
-from lpcli.experiments.results.store import Store
+from lpcli.runs.records import InputFile, Run
+from lpcli.runs.store import Store
 
 
 def check_output(output: Path, inputs: Iterable[Path], store: Store) -> None:

@@ -14,10 +14,10 @@ from pathlib import Path
 from lpcli.data.dataset import Dataset
 from lpcli.data.prepared import UNREADABLE, open_dataset
 from lpcli.errors import RunError
-from lpcli.experiments.execution import failures
-from lpcli.experiments.execution.executor import Job
-from lpcli.experiments.execution.hardware import Hardware
-from lpcli.experiments.results.store import Store
+from lpcli.execution import failures
+from lpcli.execution.executor import Job
+from lpcli.execution.hardware import Hardware
+from lpcli.runs.store import Store
 
 _PROGRESS_SECONDS = 0.25
 

@@ -9,7 +9,7 @@ from lpcli.arrays import Array, Floats, Ints, chunks
 from lpcli.data.graph import Graph, canonical
 from lpcli.data.split import HeldOut
 from lpcli.errors import RunError
-from lpcli.experiments.scoring.metrics import (
+from lpcli.evaluation.metrics import (
     Metrics,
     PerLink,
     against_own,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from lpcli.experiments.results.records import Setup, Tuning
+from lpcli.runs.records import Setup, Tuning
 
 _SEARCHED = "its settings came from a search on other random splits, which held its test links"
 

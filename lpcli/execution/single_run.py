@@ -8,15 +8,15 @@ from lpcli.data.graph import Graph
 from lpcli.data.split import HeldOut, Split
 from lpcli.data.splitting import split_dataset
 from lpcli.errors import InputError
-from lpcli.experiments.execution.hardware import Hardware
-from lpcli.experiments.execution.memory import watch_memory
-from lpcli.experiments.results.records import Result, Run, RunSpec
-from lpcli.experiments.results.store import Store
-from lpcli.experiments.scoring.evaluator import Evaluation, evaluate
-from lpcli.experiments.scoring.metrics import nearly_constant
+from lpcli.evaluation.evaluator import Evaluation, evaluate
+from lpcli.evaluation.metrics import nearly_constant
+from lpcli.execution.hardware import Hardware
+from lpcli.execution.memory import watch_memory
 from lpcli.models.base import Context, Model, Progress, Scorer, Validate
 from lpcli.models.declaration import Declaration
 from lpcli.models.settings import Settings
+from lpcli.runs.records import Result, Run, RunSpec
+from lpcli.runs.store import Store
 
 
 def train_run(

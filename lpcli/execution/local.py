@@ -10,13 +10,13 @@ from typing import Any
 import psutil
 
 from lpcli.data.dataset import Dataset
-from lpcli.experiments.execution import failures
-from lpcli.experiments.execution.executor import Job, Monitor, Outcome
-from lpcli.experiments.execution.hardware import Hardware
-from lpcli.experiments.execution.processes import kill, start_process
-from lpcli.experiments.execution.worker import work
-from lpcli.experiments.results.records import Failure
-from lpcli.experiments.results.store import Store
+from lpcli.execution import failures
+from lpcli.execution.executor import Job, Monitor, Outcome
+from lpcli.execution.hardware import Hardware
+from lpcli.execution.processes import kill, start_process
+from lpcli.execution.worker import work
+from lpcli.runs.records import Failure
+from lpcli.runs.store import Store
 from lpcli.wording import plural
 
 _POLL_SECONDS = 0.25

@@ -11,13 +11,13 @@ import signal
 
 import numpy as np
 
-from lpcli.experiments.execution.hardware import set_environment
+from lpcli.execution.hardware import set_environment
 
 signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C during these imports prints no traceback
 atexit.register(os._exit, 0)  # unloading torch would outlast the command by a second
 os.register_at_fork(before=gc.freeze)  # or a worker's first collection would copy the whole heap
 set_environment()
-importlib.import_module("lpcli.experiments.execution.worker")
+importlib.import_module("lpcli.execution.worker")
 
 # numba sets itself up on the first call of any kernel. Every run calls this one.
 importlib.import_module("lpcli.kernels.neighbours").common_neighbour_sums(

@@ -19,7 +19,10 @@ from lpcli.arrays import Array
 from lpcli.data.dataset import Dataset
 from lpcli.data.prepared import UNREADABLE, open_dataset, save_dataset
 from lpcli.errors import InputError, RunError
-from lpcli.experiments.results.records import (
+from lpcli.evaluation.evaluator import Evaluation
+from lpcli.files import whole_file, whole_folder
+from lpcli.models.base import Epoch
+from lpcli.runs.records import (
     FORMAT,
     DatasetRecord,
     Failure,
@@ -33,10 +36,7 @@ from lpcli.experiments.results.records import (
     digest,
     slug,
 )
-from lpcli.experiments.results.tunings import Tunings
-from lpcli.experiments.scoring.evaluator import Evaluation
-from lpcli.files import whole_file, whole_folder
-from lpcli.models.base import Epoch
+from lpcli.runs.tunings import Tunings
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,1 @@
+"""Scoring held-out pairs, the metrics, and the search for missing links."""

@@ -1,0 +1,56 @@
+"""The job source of ordinary runs, which other processes may be working through as well."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+
+from lpcli.data.dataset import Dataset
+from lpcli.execution.executor import Job, Monitor, Outcome
+from lpcli.runs.records import Failure, Run
+from lpcli.runs.store import Store
+
+
+class RunQueue:
+    """Hands out each job once, and collects the outcomes in `finished` and `failures`.
+
+    All go by the run's name. A run that another process has in hand is passed over, and looked
+    at again later.
+    """
+
+    def __init__(
+        self, jobs: Mapping[str, tuple[Job, Dataset]], store: Store, monitor: Monitor, force: bool
+    ) -> None:
+        self._jobs, self._store, self._monitor, self._force = dict(jobs), store, monitor, force
+        self._locks: dict[str, ExitStack] = {}  # of the runs under way
+        self.finished: dict[str, Run] = {}
+        self.failures: dict[str, Failure] = {}
+
+    @property
+    def done(self) -> bool:
+        return not self._jobs
+
+    def ready(self) -> Iterator[tuple[Job, Dataset]]:
+        """Lock and yield each job that no process holds or has finished meanwhile."""
+        for name, (job, dataset) in list(self._jobs.items()):
+            if name in self._locks or not (lock := self._store.try_lock(name)):
+                continue
+            self._locks[name] = lock
+            if not self._force and (run := self._store.find(job.spec, quietly=True)):
+                self._monitor.ended(job, run)
+                self.record(job, run)
+            else:
+                yield job, dataset
+
+    def record(self, job: Job, outcome: Outcome) -> None:
+        """Keep a job's outcome, store it if it is a failure, and release the job's lock."""
+        if isinstance(outcome, Run):
+            self.finished[job.name] = outcome
+        elif isinstance(outcome, Failure):
+            self.failures[job.name] = outcome
+            self._store.save_failure(outcome)
+        del self._jobs[job.name]
+        self._locks.pop(job.name).close()
+
+    def close(self) -> None:
+        """Release the locks of the jobs that never ended."""
+        while self._locks:
+            self._locks.popitem()[1].close()

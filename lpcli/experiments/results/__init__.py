@@ -1,1 +1,0 @@
-"""The runs folder: its records, and what can be done with a saved run."""

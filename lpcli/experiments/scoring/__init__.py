@@ -1,1 +1,0 @@
-"""Where scores meet the held-out pairs, and become metrics."""
