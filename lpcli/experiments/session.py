@@ -105,9 +105,8 @@ class Session:
             self._keep_datasets(plan)
             results = self._train(self._tune(plan, executor), executor)
         for study in (grid.suite.scaling for grid in grids if grid.suite.scaling):
-            measure_scaling(
-                study, store, claim_hardware(options.device, options.threads), options.force
-            )
+            hardware = claim_hardware(options.device, options.threads)
+            measure_scaling(study, store, hardware, options.force)
         return results
 
     def _executor(self, grids: list[Grid]) -> Executor:

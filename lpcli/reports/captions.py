@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from lpcli.reports.entries import Arena, Entry, arenas_of
+from lpcli.reports.entries import Benchmark, Entry, by_benchmark
 from lpcli.reports.significance import MIN_SEEDS, Judgement
 
 
@@ -15,7 +15,7 @@ def grouped_sentences(facts: Iterable[tuple[str, str]]) -> list[str]:
     return [f"{', '.join(names)}: {text.rstrip('.')}." for text, names in subjects.items()]
 
 
-def protocol_sentences(titles: dict[Arena, str]) -> list[str]:
+def protocol_sentences(titles: dict[Benchmark, str]) -> list[str]:
     sentences = grouped_sentences((title, a.protocol.describe()) for a, title in titles.items())
     versions = [f"{title} {a.fingerprint[:8]}" for a, title in titles.items() if a.fingerprint]
     return [*sentences, f"Data fingerprints: {', '.join(versions)}."] if versions else sentences
@@ -43,13 +43,13 @@ def warning_marks(entry: Entry) -> str:
     return "†" * constant + "‡" * bool(entry.leak)
 
 
-def warning_sentences(entries: list[Entry], titles: dict[Arena, str]) -> list[str]:
+def warning_sentences(entries: list[Entry], titles: dict[Benchmark, str]) -> list[str]:
     facts = []
-    for arena, rivals in arenas_of(entries).items():
+    for benchmark, rivals in by_benchmark(entries).items():
         if len({_splits(entry) for entry in rivals if entry.runs}) > 1:
-            facts.append((titles[arena], "the rows do not all rest on the same splits"))
+            facts.append((titles[benchmark], "the rows do not all rest on the same splits"))
     for entry in entries:
-        cell = f"{entry.row} on {titles[entry.arena]}"
+        cell = f"{entry.row} on {titles[entry.benchmark]}"
         if entry.failures and entry.failures[-1].status != "no data":
             last = entry.failures[-1]
             count = f"{len(entry.failures)} of {len(entry.failures) + len(entry.runs)} runs"

@@ -18,7 +18,7 @@ from lpcli.runs.tunings import Tunings, TuningSummary
 
 
 @dataclass(frozen=True)
-class Arena:
+class Benchmark:
     """Where numbers can be compared: one version of a dataset under one protocol."""
 
     dataset: str
@@ -43,7 +43,7 @@ class Summary:
 @dataclass(frozen=True, eq=False)
 class Entry:
     row: str
-    arena: Arena
+    benchmark: Benchmark
     setup: Setup  # in a tuned cell, with the settings that each search started from
     runs: list[Run]
     failures: list[Failure] = field(default_factory=list)
@@ -131,21 +131,24 @@ def leaderboard_entries(runs: list[Run], failures: list[Failure], tunings: Tunin
     loaded = {_files(outcome.spec.setup) for outcome in outcomes if outcome.spec.fingerprint}
     failures = [f for f in failures if f.spec.fingerprint or _files(f.spec.setup) not in loaded]
     groups = _group(runs, failures).values()
-    arenas = [
-        Arena(spec.setup.dataset, spec.fingerprint, spec.setup.protocol, spec.setup.dataset)
+    benchmarks = [
+        Benchmark(spec.setup.dataset, spec.fingerprint, spec.setup.protocol, spec.setup.dataset)
         for spec, _, _ in groups
     ]
-    labels = row_labels([(arena, spec) for arena, (spec, _, _) in zip(arenas, groups, strict=True)])
+    labels = row_labels(
+        [(benchmark, spec) for benchmark, (spec, _, _) in zip(benchmarks, groups, strict=True)]
+    )
     return [
-        Entry(label, arena, spec.untuned, own, failed, tuning=tunings.behind([*own, *failed]))
-        for label, arena, (spec, own, failed) in zip(labels, arenas, groups, strict=True)
+        Entry(label, benchmark, spec.untuned, own, failed, tuning=tunings.behind([*own, *failed]))
+        for label, benchmark, (spec, own, failed) in zip(labels, benchmarks, groups, strict=True)
     ]
 
 
-def arenas_of(entries: Sequence[Entry]) -> dict[Arena, list[Entry]]:
+def by_benchmark(entries: Sequence[Entry]) -> dict[Benchmark, list[Entry]]:
+    """Group the entries whose numbers can be compared."""
     grouped = defaultdict(list)
     for entry in entries:
-        grouped[entry.arena].append(entry)
+        grouped[entry.benchmark].append(entry)
     return dict(grouped)
 
 
@@ -178,7 +181,7 @@ def _grid_entry(
     column, row = cell.column, cell.row
     return Entry(
         row.title,
-        Arena(column.source.name, fingerprint, column.source.protocol, column.title),
+        Benchmark(column.source.name, fingerprint, column.source.protocol, column.title),
         cell.setup,
         runs,
         failures,

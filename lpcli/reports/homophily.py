@@ -4,7 +4,7 @@ import statistics
 from dataclasses import replace
 
 from lpcli.experiments.suites.suite import Lead, Statistic
-from lpcli.reports.entries import Entry, arenas_of
+from lpcli.reports.entries import Entry, by_benchmark
 from lpcli.reports.quantities import QUANTITIES
 from lpcli.reports.table import Figure, Table
 from lpcli.runs.records import DatasetRecord
@@ -18,12 +18,12 @@ def with_lead_correlation(
 ) -> Table:
     described = {record.fingerprint: record.statistics for record in records}
     points = []  # the lead on a dataset, and that dataset's statistics
-    for arena, rivals in arenas_of(entries).items():
+    for benchmark, rivals in by_benchmark(entries).items():
         summaries = {
-            entry.row: entry.summary(QUANTITIES[arena.protocol.metric]) for entry in rivals
+            entry.row: entry.summary(QUANTITIES[benchmark.protocol.metric]) for entry in rivals
         }
         means = [summary.mean for row in [lead.row, *lead.over] if (summary := summaries.get(row))]
-        graph = described.get(arena.fingerprint or "")
+        graph = described.get(benchmark.fingerprint or "")
         if len(means) == 1 + len(lead.over) and graph and graph.adjusted_homophily is not None:
             points.append((means[0] - max(means[1:]), graph))
 

@@ -38,7 +38,9 @@ def leaderboard(store: Store, view: View, datasets: Sequence[str], models: Seque
         chosen = [name.lower() for name in wanted] or present
         entries = [entry for entry in entries if _name(entry, option) in chosen]
 
-    entries.sort(key=lambda entry: (_place(entry.arena.dataset, list(SOURCES)), repr(entry.arena)))
+    entries.sort(
+        key=lambda entry: (_place(entry.benchmark.dataset, list(SOURCES)), repr(entry.benchmark))
+    )
     table = results_table("leaderboard", "Leaderboard", entries, view, store)
     place = {entry.row: (_place(entry.setup.model, list(MODELS)), entry.row) for entry in entries}
     lines = sorted(table.lines, key=lambda line: place[line.stubs[0]])
@@ -68,5 +70,5 @@ def _unlabelled_settings(entries: list[Entry]) -> list[str]:
         if changes and entry.runs:
             many = len(changes) > _MOST_SETTINGS_SPELLED
             spelled = "other settings than the default (see --json)" if many else " ".join(changes)
-            facts.append((f"{entry.row} on {entry.arena.dataset}", f"run with {spelled}"))
+            facts.append((f"{entry.row} on {entry.benchmark.dataset}", f"run with {spelled}"))
     return grouped_sentences(facts)

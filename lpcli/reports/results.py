@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from lpcli.reports import captions
-from lpcli.reports.entries import Arena, Entry, Summary, arenas_of
+from lpcli.reports.entries import Benchmark, Entry, Summary, by_benchmark
 from lpcli.reports.quantities import QUANTITIES, Quantity
 from lpcli.reports.significance import Judgement, judge_winner
 from lpcli.reports.table import Cell, Figure, Line, Table
@@ -39,15 +39,15 @@ class _Column:
 
 
 def results_table(name: str, title: str, entries: list[Entry], view: View, store: Store) -> Table:
-    arenas = arenas_of(entries)
-    titles = _arena_titles(list(arenas))
+    benchmarks = by_benchmark(entries)
+    titles = _benchmark_titles(list(benchmarks))
     show_counts = len({len(entry.runs) for entry in entries if entry.runs}) > 1
     columns, row_names = [], list(dict.fromkeys(entry.row for entry in entries))
-    for arena, rivals in arenas.items():
-        for key in dict.fromkeys([*(view.quantities or [arena.protocol.metric]), *view.extras]):
+    for benchmark, rivals in benchmarks.items():
+        for key in dict.fromkeys([*(view.quantities or [benchmark.protocol.metric]), *view.extras]):
             quantity = QUANTITIES[key]
             judgement = _judge(rivals, len(row_names), quantity, view.alpha, store)
-            header = f"{titles[arena]}\n{quantity.title}"
+            header = f"{titles[benchmark]}\n{quantity.title}"
             column = _column(name, header, rivals, quantity, judgement, view, store, show_counts)
             columns.append(column)
             if view.baseline and quantity.is_metric:
@@ -86,7 +86,7 @@ def results_table(name: str, title: str, entries: list[Entry], view: View, store
         if figure.no_effect
     )
     stubs = ["Model", ""] if compared else ["Model"]
-    headers, rows = [c.header for c in columns], {titles[a]: arenas[a] for a in arenas}
+    headers, rows = [c.header for c in columns], {titles[a]: benchmarks[a] for a in benchmarks}
     return Table(
         name, title, stubs, headers, lines, caption, figures, rows, view.alpha, view.source
     )
@@ -130,7 +130,7 @@ def _column(
         figure = _figure(table, entry, quantity, summary)
         if judgement and judgement.significant and entry is ranked[0][0]:
             figure = replace(figure, significant=True)
-        if view.source and entry.published and quantity.name == entry.arena.protocol.metric:
+        if view.source and entry.published and quantity.name == entry.benchmark.protocol.metric:
             figure = _with_published(figure, entry, summary, store)
             column.published[entry.row] = Cell(entry.published.text)
         column.figures[entry.row] = figure
@@ -149,7 +149,7 @@ def _figure(table: str, entry: Entry, quantity: Quantity, summary: Summary | Non
         table=table,
         model=entry.setup.model,
         label=entry.row,
-        dataset=entry.arena.dataset,
+        dataset=entry.benchmark.dataset,
         metric=quantity.name,
         status="undefined" if entry.runs and summary is None else entry.status,
         mean=summary.mean if summary else None,
@@ -158,8 +158,8 @@ def _figure(table: str, entry: Entry, quantity: Quantity, summary: Summary | Non
         splits=len(summary.by_split) if summary else 0,
         nearly_constant=any(run.result.nearly_constant for run in entry.runs),
         reason=entry.failures[-1].reason if entry.failures else entry.not_comparable,
-        fingerprint=entry.arena.fingerprint,
-        protocol=entry.arena.protocol.model_dump(),
+        fingerprint=entry.benchmark.fingerprint,
+        protocol=entry.benchmark.protocol.model_dump(),
         settings=entry.settings,
         tuning=tuning_document(entry.tuning),
         leak=entry.leak if entry.runs else None,
@@ -219,13 +219,15 @@ def _same_scores(entry: Entry, other: Entry, store: Store) -> bool:
     )
 
 
-def _arena_titles(arenas: list[Arena]) -> dict[Arena, str]:
+def _benchmark_titles(benchmarks: list[Benchmark]) -> dict[Benchmark, str]:
     """Datasets that appear under several protocols or in several versions are numbered."""
-    totals, seen = Counter(arena.title for arena in arenas), Counter[str]()
+    totals, seen = Counter(benchmark.title for benchmark in benchmarks), Counter[str]()
     titles = {}
-    for arena in arenas:
-        seen[arena.title] += 1
-        titles[arena] = arena.title + (f" ({seen[arena.title]})" if totals[arena.title] > 1 else "")
+    for benchmark in benchmarks:
+        seen[benchmark.title] += 1
+        titles[benchmark] = benchmark.title + (
+            f" ({seen[benchmark.title]})" if totals[benchmark.title] > 1 else ""
+        )
     return titles
 
 

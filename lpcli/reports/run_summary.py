@@ -22,7 +22,10 @@ def run_document(entry: Entry, folder_of: Callable[[Run], Path]) -> dict[str, An
     return {
         "model": entry.setup.model,
         "dataset": entry.setup.dataset,
-        "protocol": {**entry.setup.protocol.model_dump(), "fingerprint": entry.arena.fingerprint},
+        "protocol": {
+            **entry.setup.protocol.model_dump(),
+            "fingerprint": entry.benchmark.fingerprint,
+        },
         "settings": entry.settings,
         "leak": entry.leak,
         "tuning": tuning_document(entry.tuning),
@@ -55,7 +58,7 @@ def run_table(entry: Entry) -> Table:
         )
         for metric in METRICS
     ]
-    titles = {entry.arena: entry.arena.title}
+    titles = {entry.benchmark: entry.benchmark.title}
     caption = [
         "In percent.",
         *captions.seeds_sentence([entry]),

@@ -8,7 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from lpcli.arrays import Floats
-from lpcli.reports.entries import Entry, Summary, arenas_of
+from lpcli.reports.entries import Entry, Summary, by_benchmark
 from lpcli.reports.quantities import QUANTITIES
 from lpcli.reports.table import Cell, Figure, Line, Table
 from lpcli.reports.timing import hardware_sentence
@@ -45,11 +45,13 @@ def ranks_of(scores: Floats) -> Floats:
 
 
 def standings_table(name: str, entries: list[Entry]) -> Table:
-    arenas = arenas_of(entries)
+    benchmarks = by_benchmark(entries)
     block = complete_block(
         {
-            arena: {e.row: s for e in rivals if (s := e.summary(QUANTITIES[arena.protocol.metric]))}
-            for arena, rivals in arenas.items()
+            benchmark: {
+                e.row: s for e in rivals if (s := e.summary(QUANTITIES[benchmark.protocol.metric]))
+            }
+            for benchmark, rivals in benchmarks.items()
         },
         fewest=1,
     )
@@ -58,7 +60,7 @@ def standings_table(name: str, entries: list[Entry]) -> Table:
         return Table(name, title, ["Model"], headers, [], ["Nothing has run yet."])
     ranks, lines, figures = ranks_of(block.scores), [], []
     counted = [
-        entry for entry in entries if entry.arena in block.columns and entry.row in block.rows
+        entry for entry in entries if entry.benchmark in block.columns and entry.row in block.rows
     ]
     for place in np.argsort(ranks.mean(axis=0), kind="stable"):
         row, rank = block.rows[place], float(ranks[:, place].mean())
@@ -72,11 +74,12 @@ def standings_table(name: str, entries: list[Entry]) -> Table:
             for key, value in {"mean_rank": rank, "first_places": firsts, "time": seconds}.items()
         ]
     caption = [
-        f"Over {', '.join(arena.title for arena in block.columns)}. On each, rows are ranked by "
-        "their mean test score on the splits that they all have. The time is that of one run.",
+        f"Over {', '.join(benchmark.title for benchmark in block.columns)}. On each, rows are "
+        "ranked by their mean test score on the splits that they all have. The time is that of one "
+        "run.",
         *hardware_sentence(run.provenance for entry in counted for run in entry.runs),
     ]
-    absent = [arena.title for arena in arenas if arena not in block.columns]
+    absent = [benchmark.title for benchmark in benchmarks if benchmark not in block.columns]
     absent += dict.fromkeys(entry.row for entry in entries if entry.row not in block.rows)
     caption += [f"Left out, for cells without a score: {', '.join(absent)}."] * bool(absent)
     return Table(name, title, ["Model"], headers, lines, caption, figures)

@@ -37,7 +37,7 @@ def stored_tables(grids: list[Grid], view: View, store: Store) -> list[Table]:
     runs = store.runs()
     found = stored_entries(grids, runs, store.records(Failure), store.tunings())
     cells = (cell for grid in grids for cell in grid.cells)
-    fingerprints = (entry.arena.fingerprint for entries in found for entry in entries)
+    fingerprints = (entry.benchmark.fingerprint for entries in found for entry in entries)
     announce_earlier_runs(zip(cells, fingerprints, strict=True), runs)
     return [
         table

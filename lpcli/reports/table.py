@@ -69,7 +69,7 @@ class Table:
     caption: list[str] = field(default_factory=list)  # sentences
     figures: list[Figure] = field(default_factory=list)
     # What only the charts need.
-    entries: dict[str, list[Entry]] = field(default_factory=dict)  # by their arena's title
+    entries: dict[str, list[Entry]] = field(default_factory=dict)  # by their benchmark's title
     alpha: float = 0.05
     source: str = ""  # of the published figures
 

@@ -59,7 +59,7 @@ def fitted_exponent(sizes: list[int], seconds: list[float]) -> float:
 
 
 def speedup_table(grid: Grid, entries: list[Entry]) -> Table:
-    by_place = {(entry.row, entry.arena.title): entry for entry in entries}
+    by_place = {(entry.row, entry.benchmark.title): entry for entry in entries}
     lines, figures = [], []
     for speedup in grid.suite.speedups:
         label, measured, published = f"{speedup.row} over {speedup.over}", [], []

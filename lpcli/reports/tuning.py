@@ -21,7 +21,7 @@ def tuning_sentences(entries: Sequence[Entry]) -> list[str]:
     searched: dict[str, list[tuple[str, TuningSummary]]] = defaultdict(list)
     for entry in entries:
         if entry.tuning:
-            searched[entry.row].append((entry.arena.title, entry.tuning))
+            searched[entry.row].append((entry.benchmark.title, entry.tuning))
     sentences = [_search_sentence(row, found) for row, found in searched.items()]
     untuned = dict.fromkeys(entry.row for entry in entries if entry.row not in searched)
     if searched and untuned:
@@ -48,7 +48,7 @@ def _preset_sentences(entries: Sequence[Entry]) -> list[str]:
         if entry.runs and _carries_preset(entry.setup):
             by_authors = entry.setup.dataset in MODELS[entry.setup.model].authors_presets
             owner = "their authors'" if by_authors else "lpcli's"
-            carried[owner][entry.row].append(entry.arena.title)
+            carried[owner][entry.row].append(entry.benchmark.title)
     return [
         f"With {owner} presets: "
         + "; ".join(f"{row} on {', '.join(titles)}" for row, titles in rows.items())

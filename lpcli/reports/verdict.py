@@ -36,7 +36,7 @@ def judge_entry(entry: Entry, summary: Summary | None, store: Store) -> Verdict 
         return None
     # A deviation from few splits can be small by luck, and from one split it misses split noise.
     try:
-        floor = sampling_error(store.test_scores(entry.runs[0]), entry.arena.protocol.metric)
+        floor = sampling_error(store.test_scores(entry.runs[0]), entry.benchmark.protocol.metric)
     except DamagedError as error:
         log.warning("%s Its cell gets no verdict.", error)
         return None

@@ -106,8 +106,8 @@ def suite_table(store):
     return table
 
 
-def charts_of(store, arena=0):
-    return {c.name: c for c in gallery_of(suite_table(store), store).arenas[arena].charts}
+def charts_of(store, benchmark=0):
+    return {c.name: c for c in gallery_of(suite_table(store), store).benchmarks[benchmark].charts}
 
 
 def folders_of(store, model):
@@ -130,7 +130,7 @@ def test_the_page_shows_names_as_text_and_keeps_a_row_together(lpcli, store, vis
     assert (page.locator("script").count(), page.locator("img").count()) == (1, 0)
     names = page.locator(".sortable tr:first-child .name b")
     assert names.all_inner_texts() == AWKWARD
-    first = page.locator(".arena").first
+    first = page.locator(".benchmark").first
     assert first.locator("summary b").inner_text() == DATASET
     for chart in ("auc-scores", "auc-time", "roc-pr", "auc-by-degree"):
         assert set(AWKWARD) <= set(first.locator(f"[data-chart={chart}] text").all_text_contents())

@@ -6,9 +6,9 @@ import numpy as np
 
 from lpcli.arrays import Array, Floats, Pairs, chunks
 from lpcli.data.graph import Graph
-from lpcli.kernels.meetings import MEETINGS, bounded_distances, walk_meetings
 from lpcli.kernels.threads import map_ahead
 from lpcli.kernels.vectors import nearest_neighbour_dots, pair_dots
+from lpcli.kernels.walk_features import WALK_FEATURES, bounded_distances, walk_features
 from lpcli.models.boosted.content import Content
 from lpcli.models.boosted.views import Views
 
@@ -52,7 +52,9 @@ class PairFeatures:
 
     def _columns(self, pairs: Pairs) -> dict[str, Array]:
         adjacency, views, (low, high) = self._graph.adjacency, self._views, pairs.T
-        found = dict(zip(MEETINGS, walk_meetings(*adjacency, pairs, _WALK_BUDGET).T, strict=True))
+        found = dict(
+            zip(WALK_FEATURES, walk_features(*adjacency, pairs, _WALK_BUDGET).T, strict=True)
+        )
         found["distance"] = bounded_distances(*adjacency, pairs, _SEARCH_BUDGET)
         for name, values in views.of_nodes.items():
             found[f"{name}_low"], found[f"{name}_high"] = values[low], values[high]

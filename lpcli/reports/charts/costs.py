@@ -3,23 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lpcli.reports.charts.contest import Contest, runs_sentences
 from lpcli.reports.charts.model import Axis, Chart, Panel, Series, Tag, listing_panel, stacked
+from lpcli.reports.charts.score_column import ScoreColumn, runs_sentences
 from lpcli.reports.table import Table
 from lpcli.reports.timing import STAGES, hardware_sentence
 
 _TITLES = {"time": "Training time", "epoch_time": "Time per epoch", "memory": "Peak memory"}
 
 
-def cost_chart(contests: Sequence[Contest]) -> Chart:
-    """A panel for each arena, all of one quantity."""
-    quantity = contests[0].quantity
+def cost_chart(columns: Sequence[ScoreColumn]) -> Chart:
+    """A panel for each benchmark, all of one quantity."""
+    quantity = columns[0].quantity
     name, title = quantity.name, _TITLES.get(quantity.name, quantity.title.capitalize())
-    measured = [contest for contest in contests if contest.ranked]
-    unmeasured = [contest.title for contest in contests if contest not in measured]
+    measured = [column for column in columns if column.ranked]
+    unmeasured = [column.title for column in columns if column not in measured]
     panels, caption = [], []
-    for contest in measured:
-        figures = list(contest.figures.values())
+    for column in measured:
+        figures = list(column.figures.values())
         names, means = [f.label for f in figures], [f.mean or 0 for f in figures]
         heights = stacked(names)[0]
         tags = [
@@ -28,12 +28,12 @@ def cost_chart(contests: Sequence[Contest]) -> Chart:
         ]
         x = Axis(quantity.title, limits=(0, 1.15 * max(means) or 1))
         panel = listing_panel(names, x, [Series("bars", means, heights, pen=0)], tags)
-        panels.append(replace(panel, title=contest.title))
-        used = runs_sentences((entry.row, entry.runs) for entry in contest.ranked)
-        caption.append(f"{contest.title}, means. {' '.join(used)}")
+        panels.append(replace(panel, title=column.title))
+        used = runs_sentences((entry.row, entry.runs) for entry in column.ranked)
+        caption.append(f"{column.title}, means. {' '.join(used)}")
     if unmeasured:
         caption.append(f"Nothing is measured on {', '.join(unmeasured)}.")
-    runs = [run for contest in measured for entry in contest.ranked for run in entry.runs]
+    runs = [run for column in measured for entry in column.ranked for run in entry.runs]
     return Chart(name, title, panels, caption + hardware_sentence(run.provenance for run in runs))
 
 

@@ -5,8 +5,8 @@ import logging
 import numpy as np
 
 from lpcli.data.protocol import metric_title
-from lpcli.reports.charts.contest import LEADING_ROWS, Contest, runs_sentences
 from lpcli.reports.charts.model import Axis, Chart, Panel, Series
+from lpcli.reports.charts.score_column import LEADING_ROWS, ScoreColumn, runs_sentences
 from lpcli.runs.store import DamagedError, Store
 
 log = logging.getLogger(__name__)
@@ -14,13 +14,13 @@ log = logging.getLogger(__name__)
 _MOST_EPOCHS_DRAWN = 400
 
 
-def learning_chart(contest: Contest, store: Store) -> Chart:
+def learning_chart(column: ScoreColumn, store: Store) -> Chart:
     """One run per row, because runs stop at different epochs and so have no mean."""
     name, title = "learning", "Learning curves"
-    trained = [entry for entry in contest.ranked if entry.runs[0].result.epochs]
+    trained = [entry for entry in column.ranked if entry.runs[0].result.epochs]
     scores, losses, used, remarks = [], [], [], []
     for entry in trained[:LEADING_ROWS]:
-        run, pen = entry.runs[0], contest.pen(entry)
+        run, pen = entry.runs[0], column.pen(entry)
         try:
             history = store.history(run)
         except DamagedError as error:
@@ -41,14 +41,14 @@ def learning_chart(contest: Contest, store: Store) -> Chart:
     if not used:
         return Chart(name, title, [], remarks or ["No row was trained in epochs."])
 
-    protocol = trained[0].arena.protocol
+    protocol = trained[0].benchmark.protocol
     metric = metric_title(protocol.checkpoint_metric or protocol.metric)
     negatives = protocol.checkpoint_negatives
     caption = [
         "A marker is the checkpoint that was tested. Models have losses of their own, so only "
         "the shapes of those curves compare.",
         *([f"Validation used {negatives} negatives."] if negatives else []),
-        *contest.leading_sentence(len(trained), "trained rows"),
+        *column.leading_sentence(len(trained), "trained rows"),
         *runs_sentences(used),
         *remarks,
     ]

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lpcli.arrays import Floats
-from lpcli.reports.charts.contest import Contest, runs_sentences
 from lpcli.reports.charts.curves import FALSE_POSITIVE_RATES, RECALLS, Curves, bin_start, curves_of
 from lpcli.reports.charts.model import Axis, Chart, Panel, Series
+from lpcli.reports.charts.score_column import ScoreColumn, runs_sentences
 from lpcli.reports.entries import Entry
 from lpcli.runs.records import Run
 from lpcli.runs.store import DamagedError, Store
@@ -35,10 +35,10 @@ class _Sample:
     damaged: list[Run] = field(default_factory=list)
 
 
-def pair_charts(contest: Contest, store: Store) -> list[Chart]:
-    samples = [_sample(entry, contest.quantity.name, store) for entry in contest.leaders]
+def pair_charts(column: ScoreColumn, store: Store) -> list[Chart]:
+    samples = [_sample(entry, column.quantity.name, store) for entry in column.leaders]
     remarks = [
-        *contest.leading_sentence(len(contest.ranked)),
+        *column.leading_sentence(len(column.ranked)),
         *([_BOUND] if any(len(s.read + s.damaged) < len(s.entry.runs) for s in samples) else []),
         *(
             f"{sample.entry.row}: seed {run.spec.seed} on split {run.spec.split_seed} is left out, "
@@ -49,7 +49,7 @@ def pair_charts(contest: Contest, store: Store) -> list[Chart]:
     ]
     if not any(sample.read for sample in samples):
         return [Chart("pairs", "Curves of the test pairs", [], remarks)]
-    return [_threshold_chart(contest, samples, remarks), _kinds_chart(contest, samples, remarks)]
+    return [_threshold_chart(column, samples, remarks), _kinds_chart(column, samples, remarks)]
 
 
 def _sample(entry: Entry, metric: str, store: Store) -> _Sample:
@@ -77,14 +77,14 @@ def _across_splits(runs: list[Run]) -> list[Run]:
     return [runs[place] for place in np.argsort(turns, kind="stable")]
 
 
-def _threshold_chart(contest: Contest, samples: list[_Sample], remarks: list[str]) -> Chart:
+def _threshold_chart(column: ScoreColumn, samples: list[_Sample], remarks: list[str]) -> Chart:
     name, title = "roc-pr", "ROC and precision-recall curves"
     roc, precision, used = [Series("guide", [0, 100], [0, 100])], [], []
     for sample in samples:
         rates = [c.true_positive_rates for _, c in sample.read if c.true_positive_rates is not None]
         precisions = [c.precisions for _, c in sample.read if c.precisions is not None]
         if rates:
-            row, pen = sample.entry.row, contest.pen(sample.entry)
+            row, pen = sample.entry.row, column.pen(sample.entry)
             x, y = np.r_[0, FALSE_POSITIVE_RATES], np.r_[0, np.mean(rates, axis=0)]
             roc.append(Series("curve", 100 * x, 100 * y, row, pen))
             mean = np.mean(precisions, axis=0)
@@ -104,8 +104,8 @@ def _threshold_chart(contest: Contest, samples: list[_Sample], remarks: list[str
     return Chart(name, title, panels, caption + remarks)
 
 
-def _kinds_chart(contest: Contest, samples: list[_Sample], remarks: list[str]) -> Chart:
-    name, title = f"{contest.quantity.name}-by-degree", "Accuracy by degree and common neighbours"
+def _kinds_chart(column: ScoreColumn, samples: list[_Sample], remarks: list[str]) -> Chart:
+    name, title = f"{column.quantity.name}-by-degree", "Accuracy by degree and common neighbours"
     totals: dict[Entry, Floats] = {}  # as Curves.binned
     used, lacking = [], []
     for sample in samples:
@@ -118,7 +118,7 @@ def _kinds_chart(contest: Contest, samples: list[_Sample], remarks: list[str]) -
     if not totals:
         return Chart(name, title, [], [absent])
     panels = [
-        _binned_panel(contest, label, {entry: total[kind] for entry, total in totals.items()})
+        _binned_panel(column, label, {entry: total[kind] for entry, total in totals.items()})
         for kind, label in enumerate(["smaller degree of the two ends", "common neighbours"])
     ]
     panels = [panel for panel in panels if panel.x.ticks]
@@ -132,18 +132,18 @@ def _kinds_chart(contest: Contest, samples: list[_Sample], remarks: list[str]) -
     return Chart(name, title, panels, caption + remarks)
 
 
-def _binned_panel(contest: Contest, label: str, totals: dict[Entry, Floats]) -> Panel:
+def _binned_panel(column: ScoreColumn, label: str, totals: dict[Entry, Floats]) -> Panel:
     series = []
     for entry, (sums, links) in totals.items():
         bins = np.flatnonzero(links >= FEWEST_LINKS)
         means = 100 * sums[bins] / links[bins]
-        series.append(Series("linked points", bins, means, entry.row, contest.pen(entry)))
+        series.append(Series("linked points", bins, means, entry.row, column.pen(entry)))
     pooled = np.sum([links for _, links in totals.values()], axis=0)
     ticks = {
         float(number): f"{_short(bin_start(number))}\n{pooled[number] / pooled.sum():.0%}"
         for number in sorted({int(number) for each in series for number in each.x})
     }
-    return Panel(Axis(label, ticks=ticks), Axis(contest.axis_label), series)
+    return Panel(Axis(label, ticks=ticks), Axis(column.axis_label), series)
 
 
 def _short(power_of_two: int) -> str:

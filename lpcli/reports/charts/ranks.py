@@ -2,8 +2,8 @@
 
 import math
 
-from lpcli.reports.charts.contest import Contest
 from lpcli.reports.charts.model import Axis, Chart, Panel, Series, Tag, stacked, wrapped
+from lpcli.reports.charts.score_column import ScoreColumn
 from lpcli.reports.friedman import Ranking, alike_groups, rank_models
 from lpcli.reports.standings import complete_block
 
@@ -11,15 +11,15 @@ FEWEST = 3  # of both rows and datasets
 _FEW_DATASETS = 10  # up to here, Demšar advises against trusting the chi-squared limit
 
 
-def rank_chart(contests: list[Contest], alpha: float) -> Chart:
+def rank_chart(columns: list[ScoreColumn], alpha: float) -> Chart:
     name, title = "critical-difference", "Mean ranks across datasets"
-    means = {c: {entry.row: s for entry, s in c.ranked.items()} for c in contests}
+    means = {c: {entry.row: s for entry, s in c.ranked.items()} for c in columns}
     # Two protocols of one graph are not two samples, so only the fuller column counts.
-    fullest: dict[str, Contest] = {}
-    for contest in sorted(contests, key=lambda contest: -len(means[contest])):
-        fullest.setdefault(contest.entries[0].arena.dataset, contest)
-    rows, columns, scores = complete_block(
-        {c: means[c] for c in contests if c in fullest.values()}, FEWEST
+    fullest: dict[str, ScoreColumn] = {}
+    for column in sorted(columns, key=lambda column: -len(means[column])):
+        fullest.setdefault(column.entries[0].benchmark.dataset, column)
+    rows, complete, scores = complete_block(
+        {c: means[c] for c in columns if c in fullest.values()}, FEWEST
     )
     if not rows:
         reason = (
@@ -29,14 +29,14 @@ def rank_chart(contests: list[Contest], alpha: float) -> Chart:
         return Chart(name, title, [], [reason])
 
     ranking = rank_models(scores, alpha)
-    counts = sorted({len(e.runs) for c in columns for e in c.entries if e.row in rows})
+    counts = sorted({len(e.runs) for c in complete for e in c.entries if e.row in rows})
     runs = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else str(counts[0])
     caption = [
         f"The {len(rows)} rows that have all of "
-        f"{', '.join(f'{c.title} ({c.quantity.title})' for c in columns)}, ranked on each by "
+        f"{', '.join(f'{c.title} ({c.quantity.title})' for c in complete)}, ranked on each by "
         f"their mean test score on the splits that all have. Runs per cell: {runs}.",
         f"Friedman's test: χ² = {ranking.statistic:.2f}, p = {ranking.p:.2g}"
-        + (", only roughly with so few datasets." if len(columns) <= _FEW_DATASETS else "."),
+        + (", only roughly with so few datasets." if len(complete) <= _FEW_DATASETS else "."),
         f"A bar joins rows that Nemenyi's test cannot tell apart at p < {alpha:g}: they are "
         f"closer than the critical difference of {ranking.critical_difference:.2f} (Demšar 2006)."
         if ranking.p < alpha
@@ -44,7 +44,7 @@ def rank_chart(contests: list[Contest], alpha: float) -> Chart:
     ]
     if incomplete := sorted({row for each in means.values() for row in each} - set(rows)):
         caption.append(f"Left out for lack of one of those columns: {', '.join(incomplete)}.")
-    if unused := [contest.title for contest in contests if contest not in columns]:
+    if unused := [column.title for column in columns if column not in complete]:
         caption.append(f"Left out, as incomplete or as a repeated dataset: {', '.join(unused)}.")
     return Chart(name, title, [_diagram(rows, ranking, alpha)], caption)
 

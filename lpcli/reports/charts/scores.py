@@ -1,7 +1,7 @@
 """Charts of a column's means: beside the published figures, and against the training time."""
 
-from lpcli.reports.charts.contest import LEADING_ROWS, Contest, runs_sentences
 from lpcli.reports.charts.model import Axis, Chart, Mark, Panel, Series, listing_panel, stacked
+from lpcli.reports.charts.score_column import LEADING_ROWS, ScoreColumn, runs_sentences
 from lpcli.reports.entries import Entry
 from lpcli.reports.quantities import QUANTITIES
 from lpcli.reports.timing import hardware_sentence
@@ -9,8 +9,8 @@ from lpcli.reports.timing import hardware_sentence
 _QUICKEST = 0.1  # seconds; below, a time is noise, and would stretch the axis over decades
 
 
-def scores_chart(contest: Contest, source: str) -> Chart:
-    ranked, figures = contest.ranked, contest.figures
+def scores_chart(column: ScoreColumn, source: str) -> Chart:
+    ranked, figures = column.ranked, column.figures
     names = [entry.row for entry in ranked]
     heights = dict(zip(ranked, stacked(names)[0], strict=True))
     measured = {entry: (summary.mean, summary.std) for entry, summary in ranked.items()}
@@ -37,12 +37,12 @@ def scores_chart(contest: Contest, source: str) -> Chart:
     if left_out := [entry.row for entry in claimed if entry not in published]:
         caption.append(f"Published under another protocol, so not drawn: {', '.join(left_out)}.")
     title = "Published against measured" if published else "Measured scores"
-    panel = listing_panel(names, Axis(contest.axis_label), series, [])
-    return Chart(f"{contest.quantity.name}-scores", title, [panel], caption)
+    panel = listing_panel(names, Axis(column.axis_label), series, [])
+    return Chart(f"{column.quantity.name}-scores", title, [panel], caption)
 
 
-def time_chart(contest: Contest) -> Chart:
-    name, title, ranked = f"{contest.quantity.name}-time", "Accuracy against time", contest.ranked
+def time_chart(column: ScoreColumn) -> Chart:
+    name, title, ranked = f"{column.quantity.name}-time", "Accuracy against time", column.ranked
     seconds = {e: max(s.mean, _QUICKEST) for e in ranked if (s := e.summary(QUANTITIES["time"]))}
     if not seconds:
         return Chart(name, title, [], ["No run has a training time."])
@@ -53,9 +53,9 @@ def time_chart(contest: Contest) -> Chart:
         return Series(mark, [seconds[e] for e in entries], means, label, pen, y_spread=spreads)
 
     front = pareto_front({entry: (time, ranked[entry].mean) for entry, time in seconds.items()})
-    named = [entry for entry in seconds if entry in front or entry in contest.leaders]
+    named = [entry for entry in seconds if entry in front or entry in column.leaders]
     others = [entry for entry in seconds if entry not in named]
-    series = [dots([entry], entry.row, contest.pen(entry)) for entry in named]
+    series = [dots([entry], entry.row, column.pen(entry)) for entry in named]
     caption = ["Mean ± deviation. The line joins the rows that no faster row equals."]
     if others:
         series.append(dots(others, "other rows", None))
@@ -67,7 +67,7 @@ def time_chart(contest: Contest) -> Chart:
     caption += runs_sentences((entry.row, entry.runs) for entry in seconds)
     caption += hardware_sentence(run.provenance for entry in seconds for run in entry.runs)
     span = (min(seconds.values()) / 1.3, max(seconds.values()) * 1.3)  # also for a single time
-    x, y = Axis("training time, s", log=True, limits=span), Axis(contest.axis_label)
+    x, y = Axis("training time, s", log=True, limits=span), Axis(column.axis_label)
     return Chart(name, title, [Panel(x, y, [dots(front, "", None, "guide"), *series])], caption)
 
 

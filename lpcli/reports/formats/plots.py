@@ -23,9 +23,9 @@ def save_plots(tables: list[Table], store: Store, folder: Path) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     written: list[Path] = []
     for table in tables:
-        for arena, chart in _charts(gallery_of(table, store)):
-            name = "-".join(filter(None, map(slug, [table.name, arena, chart.name])))
-            heading = ": ".join(dict.fromkeys(filter(None, [table.title, arena, chart.title])))
+        for benchmark, chart in _charts(gallery_of(table, store)):
+            name = "-".join(filter(None, map(slug, [table.name, benchmark, chart.name])))
+            heading = ": ".join(dict.fromkeys(filter(None, [table.title, benchmark, chart.title])))
             if not chart.panels:
                 log.info("%s. %s", heading, " ".join(chart.caption))
                 continue
@@ -40,7 +40,7 @@ def save_plots(tables: list[Table], store: Store, folder: Path) -> list[Path]:
 
 def _charts(gallery: Gallery) -> Iterator[tuple[str, Chart]]:
     yield from (("", chart) for chart in gallery.overall)
-    for arena in gallery.arenas:
-        protocol = f"Protocol: {arena.contest.entries[0].arena.protocol.describe()}."
-        for chart in arena.charts:
-            yield arena.contest.title, replace(chart, caption=[*chart.caption, protocol])
+    for benchmark in gallery.benchmarks:
+        protocol = f"Protocol: {benchmark.column.entries[0].benchmark.protocol.describe()}."
+        for chart in benchmark.charts:
+            yield benchmark.column.title, replace(chart, caption=[*chart.caption, protocol])

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from numpy.linalg import matrix_power
 
-from lpcli.kernels.meetings import MEETINGS, bounded_distances, walk_meetings
+from lpcli.kernels.walk_features import WALK_FEATURES, bounded_distances, walk_features
 from tests.graphs import all_pairs, random_graph, ring, small_graphs, to_networkx
 
 
-def dense_meetings(graph):
+def dense_features(graph):
     """Each feature for all pairs, as a matrix."""
     links = nx.to_numpy_array(to_networkx(graph))
     degrees, off = np.maximum(links.sum(1), 1), 1 - np.eye(len(links))
@@ -34,22 +34,22 @@ def dense_meetings(graph):
 
 
 @given(small_graphs())
-def test_within_the_budget_the_meetings_are_those_of_dense_powers(graph):
+def test_within_the_budget_the_features_are_those_of_dense_powers(graph):
     pairs = all_pairs(graph)
-    found = dict(zip(MEETINGS, walk_meetings(*graph.adjacency, pairs, 10**6).T, strict=True))
-    for name, matrix in dense_meetings(graph).items():
+    found = dict(zip(WALK_FEATURES, walk_features(*graph.adjacency, pairs, 10**6).T, strict=True))
+    for name, matrix in dense_features(graph).items():
         np.testing.assert_allclose(found[name], matrix[*pairs.T], 1e-4, 1e-7, err_msg=name)
 
 
 def test_past_the_budget_they_are_estimated_and_still_a_function_of_the_pair():
     graph = random_graph(120, 2400)
     pairs = all_pairs(graph)[::7].copy()
-    found, exact = walk_meetings(*graph.adjacency, pairs, 800), dense_meetings(graph)
+    found, exact = walk_features(*graph.adjacency, pairs, 800), dense_features(graph)
     for name in ("walks_3", "flow_3", "flow_5"):
-        ratios = found[:, MEETINGS.index(name)] / exact[name][*pairs.T]
+        ratios = found[:, WALK_FEATURES.index(name)] / exact[name][*pairs.T]
         assert ratios.mean() == pytest.approx(1, abs=0.05)
         assert 1e-3 < ratios.std() < 0.2
-    backwards = walk_meetings(*graph.adjacency, pairs[::-1].copy(), 800)
+    backwards = walk_features(*graph.adjacency, pairs[::-1].copy(), 800)
     np.testing.assert_array_equal(backwards[::-1], found)
 
 

@@ -1,4 +1,4 @@
-"""How short walks from the two ends of a pair meet, at a bounded cost per pair."""
+"""Features of a pair from the short walks that start at its two ends, at a bounded cost."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ _COUNT, _DAMPED, _DEPTH = _STEPS, _STEPS + 1, _STEPS + 2
 _SLOTS = _STEPS + 4
 
 _OF_AN_END = ["return_2", "return_3", "return_4", "return_6", "return_8", "reach_2", "reach_3"]
-MEETINGS = [
+WALK_FEATURES = [
     *("common_neighbours", "adamic_adar", "rarest_common_degree"),
     *("walks_3", "walks_4", "damped_walks_3", "damped_walks_4"),
     *("common_neighbour_links", "neighbours_within_2_low", "neighbours_within_2_high"),
@@ -22,17 +22,18 @@ MEETINGS = [
     *(f"{name}_{end}" for end in ("low", "high") for name in _OF_AN_END),
 ]
 _FLOWS, _ENDS, _PER_END, _COLUMNS = (
-    MEETINGS.index("flow_2"),
-    MEETINGS.index("return_2_low"),
+    WALK_FEATURES.index("flow_2"),
+    WALK_FEATURES.index("return_2_low"),
     len(_OF_AN_END),
-    len(MEETINGS),
+    len(WALK_FEATURES),
 )
 
 
 @kernel
-def walk_meetings(indptr: Ints, indices: Ints, pairs: Pairs, budget: int) -> Floats:
-    """[pairs, MEETINGS]. `low` is each pair's first node, and `high` its second.
+def walk_features(indptr: Ints, indices: Ints, pairs: Pairs, budget: int) -> Floats:
+    """Count and weigh the walks between each pair's ends: [pairs, WALK_FEATURES].
 
+    `low` is each pair's first node, and `high` its second.
     With P the walk's transition matrix, flow_k is Pᵏ[u, v] / degree(v), which is symmetric. A
     step that would follow more than `budget` links follows a weighted sample of them instead.
     """

@@ -1,4 +1,4 @@
-"""A table's column as the charts see it: the rows of one arena, ranked by one quantity."""
+"""A table's column as the charts see it: the rows of one benchmark, ranked by one quantity."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -13,8 +13,8 @@ LEADING_ROWS = 6  # more curves than these cannot be told apart
 
 
 @dataclass(frozen=True, eq=False)
-class Contest:
-    title: str  # of the arena
+class ScoreColumn:
+    title: str  # of the benchmark
     quantity: Quantity
     entries: list[Entry]
     figures: dict[str, Figure]  # by row
@@ -35,7 +35,7 @@ class Contest:
         return f"test {self.quantity.title}, %"
 
     def pen(self, entry: Entry) -> int:
-        """A row keeps its pen through the arena's charts, and the leaders get the first ones."""
+        """Give a row the same pen in all of a benchmark's charts, the leaders the first ones."""
         for each in [*self.leaders, entry]:
             self.pens.setdefault(each.row, len(self.pens))
         return self.pens[entry.row]
@@ -46,15 +46,15 @@ class Contest:
         return [f"Only the {LEADING_ROWS} best of {among} {kind}, by test {self.quantity.title}."]
 
 
-def contests_of(table: Table, title: str) -> list[Contest]:
-    """The columns that `table` shows of the arena with this title."""
+def score_columns(table: Table, title: str) -> list[ScoreColumn]:
+    """List the columns that `table` shows of the benchmark with this title."""
     entries = table.entries[title]
     by_row = {entry.row: entry for entry in entries}
-    columns: dict[str, dict[str, Figure]] = {}
+    by_metric: dict[str, dict[str, Figure]] = {}
     for figure in table.figures:
         if figure.label in by_row and _describes(figure, by_row[figure.label]):
-            columns.setdefault(figure.metric, {})[figure.label] = figure
-    return [Contest(title, QUANTITIES[name], entries, each) for name, each in columns.items()]
+            by_metric.setdefault(figure.metric, {})[figure.label] = figure
+    return [ScoreColumn(title, QUANTITIES[name], entries, each) for name, each in by_metric.items()]
 
 
 def runs_sentences(used: Iterable[tuple[str, Sequence[Run]]]) -> list[str]:
@@ -80,10 +80,10 @@ def _spell_runs(runs: Sequence[Run]) -> str:
 
 
 def _describes(figure: Figure, entry: Entry) -> bool:
-    arena = entry.arena
+    benchmark = entry.benchmark
     return (figure.dataset, figure.fingerprint, figure.settings, figure.protocol) == (
-        arena.dataset,
-        arena.fingerprint,
+        benchmark.dataset,
+        benchmark.fingerprint,
         entry.settings,
-        arena.protocol.model_dump(),
+        benchmark.protocol.model_dump(),
     )
