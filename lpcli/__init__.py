@@ -13,13 +13,26 @@ __all__ = [
     "RunError",
     "Trained",
     "__version__",
+    "evaluate",
+    "evaluate_scores",
     "load",
+    "predict",
     "report",
     "train",
 ]
 
 if TYPE_CHECKING:
-    from lpcli.api import Data, Report, Trained, load, report, train
+    from lpcli.api import (
+        Data,
+        Report,
+        Trained,
+        evaluate,
+        evaluate_scores,
+        load,
+        predict,
+        report,
+        train,
+    )
 else:
 
     def __getattr__(name: str) -> object:

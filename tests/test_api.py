@@ -48,6 +48,27 @@ def test_the_options_of_a_column_apply_and_the_callers_graph_is_untouched():
     assert (data.source.name, matrix.nnz) == ("./cora", 4)
 
 
+def test_predict_gives_the_commands_rows_and_trust_as_a_data_frame(lpcli):
+    [folder] = api.train("ra", GRAPH).folders
+    expected = lpcli("predict --node 3 --node 7 --top 4 --explain --json", folder).json
+    frame = api.predict(folder.name, nodes=(3, "7"), top=4, explain=True, output="best.csv")
+    assert frame.to_dict("records") == expected.pop("predictions")
+    assert frame.attrs == expected
+    assert len(Path("best.csv").read_text().splitlines()) == 1 + 8
+    scores = nx.resource_allocation_index(GRAPH, frame[["source", "target"]].to_numpy(int).tolist())
+    assert frame["score"].tolist() == pytest.approx([score for _, _, score in scores])
+
+
+def test_evaluate_repeats_a_run_and_stores_one_under_other_negatives(lpcli):
+    trained = api.train("ra", GRAPH)
+    [folder] = trained.folders
+    assert api.evaluate(folder).mean == trained.mean
+    hard = api.evaluate(str(folder), negatives="hard")
+    assert hard.folders[0].parent == folder / "evaluations"
+    assert hard.mean == lpcli("evaluate --negatives hard --json", folder).json["mean"]
+    assert hard.mean["auc"] < trained.mean["auc"]
+
+
 def test_a_script_needs_no_main_guard(tmp_path):
     (tmp_path / "script.py").write_text(
         "import lpcli\nprint('once', len(lpcli.train('aa', 'lesmis', seeds=2, device='cpu').runs))"
@@ -67,6 +88,11 @@ def test_a_script_needs_no_main_guard(tmp_path):
         (lambda: api.train("aa", "demo", seeds=0), "from 1 to"),
         (lambda: api.train("aa", "demo", job=2), "did you mean 'jobs'"),
         (lambda: api.train("aa", "demo", tuning={"trials": 2}), "nothing to tune"),
+        (lambda: api.predict("run", top=0), "top: should be greater"),
+        (lambda: api.predict("run", nodes="Valjean"), "nodes: should be a valid list"),
+        (lambda: api.predict("run", node=[1]), "did you mean 'nodes'"),
+        (lambda: api.evaluate("run", negatives="easy"), "negatives: should be"),
+        (lambda: api.evaluate("run"), "not a run folder"),
     ],
 )
 def test_bad_input_raises_an_input_error(call, message, lpcli):

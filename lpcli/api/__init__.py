@@ -1,7 +1,19 @@
 """lpcli from Python. The commands call the same functions."""
 
+from lpcli.api.evaluating import evaluate, evaluate_scores
 from lpcli.api.loading import Data, load
+from lpcli.api.predicting import predict
 from lpcli.api.reporting import Report, report
 from lpcli.api.training import Trained, train
 
-__all__ = ["Data", "Report", "Trained", "load", "report", "train"]
+__all__ = [
+    "Data",
+    "Report",
+    "Trained",
+    "evaluate",
+    "evaluate_scores",
+    "load",
+    "predict",
+    "report",
+    "train",
+]

@@ -1,5 +1,5 @@
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
@@ -26,6 +26,7 @@ class Trained:
 
     entry: Entry
     store: Store
+    folder_of: Callable[[Run], Path]
 
     @property
     def mean(self) -> Metrics:
@@ -41,7 +42,7 @@ class Trained:
 
     @property
     def folders(self) -> list[Path]:
-        return [self.store.folder(run) for run in self.runs]
+        return [self.folder_of(run) for run in self.runs]
 
     @property
     def failures(self) -> list[Failure]:
@@ -54,7 +55,7 @@ class Trained:
 
     def to_dict(self) -> dict[str, Any]:
         """The document of `lpcli train --json`."""
-        return run_document(self.entry, self.store.folder)
+        return run_document(self.entry, self.folder_of)
 
     def __repr__(self) -> str:
         return render([run_table(self.entry)], "table", self.store)
@@ -102,4 +103,4 @@ def train(
     execution["data_dir"] = execution.get("data_dir") or data.data_dir
     session = Session(**execution)
     [entry] = result_entries(grid, session.run([grid], need_all_data=True))
-    return Trained(entry, session.store)
+    return Trained(entry, session.store, session.store.folder)

@@ -3,22 +3,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from lpcli.api import load
+from lpcli import api
 from lpcli.cli import options
 from lpcli.cli.data_options import DataOptions
 from lpcli.cli.output import print_json, results
 from lpcli.cli.progress import RunProgress
 from lpcli.errors import InputError
-from lpcli.execution.executor import Job
-from lpcli.execution.hardware import claim_hardware
-from lpcli.execution.saved_run import SavedRun
-from lpcli.experiments.session import open_store
-from lpcli.experiments.suites.grid import Choices
-from lpcli.reports.entries import leaderboard_entries
 from lpcli.reports.formats.terminal import print_tables
-from lpcli.reports.run_summary import run_document, run_table
-from lpcli.runs.external import judge_scores
-from lpcli.runs.records import Run
+from lpcli.reports.run_summary import run_table
 
 
 def evaluate(
@@ -48,28 +40,24 @@ def evaluate(
     """
     for_scores = {scores, dataset, name, seed, split_seed} != {None}
     if run and not for_scores and data.given.keys() <= {"negatives"}:
-        saved = SavedRun(options.find_run(run, runs), data_dir)
-        (judged, folder), store = _rescore(saved, data, device, threads), saved.store
+        with RunProgress() as monitor:
+            judged = api.evaluate(
+                run,
+                negatives=data.negatives,
+                device=device,
+                threads=threads,
+                runs=runs,
+                data_dir=data_dir,
+                monitor=monitor,
+            )
     elif scores and dataset and not run:
-        loaded, store = load(dataset, data_dir=data_dir, **data.given), open_store(runs)
-        [seeds] = Choices(split_seed=split_seed).paired([seed or 0], loaded.source.protocol)
-        name = name or scores.stem
-        judged = judge_scores(
-            scores, name, loaded.source, loaded.dataset, seeds, store, data.encoding
+        loaded = api.load(dataset, data_dir=data_dir, **data.given)
+        judged = api.evaluate_scores(
+            scores, loaded, name=name, seed=seed, split_seed=split_seed, runs=runs
         )
-        folder = store.folder(judged)
     else:
         raise InputError("give a RUN, perhaps with --negatives, or else --scores with --dataset.")
-    [entry] = leaderboard_entries([judged], [], store.tunings())
     if json:
-        print_json(run_document(entry, lambda _: folder))
+        print_json(judged.to_dict())
     else:
-        print_tables([run_table(entry)], results)
-
-
-def _rescore(
-    saved: SavedRun, data: DataOptions, device: str, threads: int | None
-) -> tuple[Run, Path]:
-    hardware = claim_hardware(device, threads, saved.declaration.library)
-    with RunProgress() as monitor:
-        return saved.rescore(data.negatives, hardware, monitor.of(Job(saved.run.spec)))
+        print_tables([run_table(judged.entry)], results)

@@ -8,13 +8,12 @@ from typer import Argument, Option
 
 from lpcli.data.catalog import SOURCES
 from lpcli.errors import InputError
-from lpcli.experiments.session import MAX_WORKERS, open_store
+from lpcli.experiments.session import MAX_WORKERS
 from lpcli.experiments.suites.grid import LARGEST_SEED
 from lpcli.experiments.suites.suite import MAX_SEEDS
 from lpcli.experiments.suites.suite_files import bundled_suites
 from lpcli.experiments.suites.yaml_text import parse_yaml
 from lpcli.models.registry import MODELS
-from lpcli.runs.store import trained_folder
 
 DATASET_HELP = "A name from `lpcli datasets`, a graph file, or a folder with a given split."
 RUN_HELP = "A run folder: its path, or its name within --runs."
@@ -114,8 +113,3 @@ def parse_assignments(
             raise InputError(f"{option} gives {key} twice. Give it once.")
         parsed[key] = parse_yaml(wrap.format(value), f"{option} {assignment}")
     return parsed
-
-
-def find_run(run: Path, runs: Path | None) -> Path:
-    inside = open_store(runs).root / run
-    return trained_folder(inside if inside.is_dir() and not run.exists() else run)

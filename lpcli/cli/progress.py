@@ -11,7 +11,6 @@ from rich.table import Column
 from lpcli.cli.output import messages, say
 from lpcli.data.protocol import metric_title
 from lpcli.execution.executor import Job, Monitor, Outcome
-from lpcli.models import base
 from lpcli.reports.formats.terminal import inert
 from lpcli.runs.records import Failure, Trial
 
@@ -46,11 +45,6 @@ class RunProgress(Monitor):
         self._diversion.__exit__(None, None, None)
         if not self._bars.disable:
             self._bars.stop()
-
-    def of(self, job: Job) -> base.Progress:
-        """For work in this process."""
-        self.started(job)
-        return lambda share, activity: self.progress(job, share, activity)
 
     def expect(self, jobs: int | None) -> None:
         self._total, self._done = jobs, 0

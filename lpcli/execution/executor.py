@@ -62,6 +62,11 @@ class Monitor:
 
     def ended(self, job: Job, outcome: Outcome) -> None: ...
 
+    def follow(self, job: Job) -> Progress:
+        """Start a job that this process does itself, and return what it reports to."""
+        self.started(job)
+        return lambda share, activity: self.progress(job, share, activity)
+
 
 class Executor(typing.Protocol):
     """A finished run is in the store when `wait` returns it."""

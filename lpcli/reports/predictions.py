@@ -53,8 +53,11 @@ def prediction_rows(
 
 
 def csv_lines(rows: list[Row]) -> Iterator[str]:
-    yield ",".join(map(csv_field, _flat(rows[0]) if rows else ["source", "target", "score"])) + "\n"
-    for row in map(_flat, rows):
+    yield (
+        ",".join(map(csv_field, flat_row(rows[0]) if rows else ["source", "target", "score"]))
+        + "\n"
+    )
+    for row in map(flat_row, rows):
         values = (
             "; ".join(v) if isinstance(v, list) else "" if v is None else v for v in row.values()
         )
@@ -123,7 +126,8 @@ def _titled(row: Row, end: str) -> str:
     return f"{row[end]} ({title})" if title else str(row[end])
 
 
-def _flat(row: Row) -> Row:
+def flat_row(row: Row) -> Row:
+    """Give each of a row's contributions a key of its own."""
     parts = {f"contribution:{name}": v for name, v in row.get("contributions", {}).items()}
     return {key: value for key, value in row.items() if key != "contributions"} | parts
 
