@@ -22,7 +22,7 @@ from benchmarks.synthetic import SHAPES, add_work_option, synthetic_folder
 from benchmarks.timing import add_data_option
 from lpcli.cli.app import main as lpcli
 from lpcli.data.catalog import find_source
-from lpcli.data.split import HeldOut
+from lpcli.data.task import Queries
 from lpcli.execution.hardware import claim_hardware
 from lpcli.execution.single_run import train_run
 from lpcli.experiments.suites.grid import Choices, make_grids
@@ -71,18 +71,18 @@ def prepare(path, cache):
 
 def first_pairs(held_out, pairs):
     if held_out.shared:
-        return HeldOut(held_out.positives[: pairs // 2], held_out.negatives[: pairs // 2])
+        return Queries(held_out.positives[: pairs // 2], held_out.negatives[: pairs // 2])
     links = max(pairs // held_out.rivals, 1)
-    return HeldOut(held_out.positives[:links], held_out.negatives[:links])
+    return Queries(held_out.positives[:links], held_out.negatives[:links])
 
 
 def run(path, model, settings, options, trained_links=None, scored_pairs=None):
     """One epoch and the test, as `lpcli train` runs them, on so many links and test pairs."""
     source = find_source(str(path))
     dataset, settings = source.load(None), dict(settings)
-    if split := dataset.official:
+    for split in dataset.given:
         valid, test = first_pairs(split.valid, 1000), first_pairs(split.test, scored_pairs)
-        dataset = replace(dataset, official=replace(split, valid=valid, test=test))
+        dataset = replace(dataset, given=[replace(split, valid=valid, test=test)])
     few = {"epochs": 1, "walk_epochs": 1}
     if trained_links:
         few["target_share"] = min(trained_links / len(split.train.links), 1)

@@ -14,7 +14,7 @@ from benchmarks.stock_seal import SlicedSubgraphs, StockDgcnn, stock_loader, tra
 from benchmarks.synthetic import SHAPES, add_work_option, synthetic_folder
 from benchmarks.timing import as_stock_code_runs, epoch_seconds, median_seconds, seconds
 from lpcli.data.catalog import find_source
-from lpcli.data.split import HeldOut
+from lpcli.data.task import Queries
 from lpcli.evaluation.evaluator import evaluate
 from lpcli.execution.hardware import claim_hardware
 from lpcli.models.base import Context
@@ -36,7 +36,7 @@ def main():
 
     hardware = claim_hardware(options.device, options.threads)
     folder = synthetic_folder(options.work, options.shape, options.scale)
-    split = find_source(str(folder)).load(None).official
+    split = find_source(str(folder)).load(None).given[0]
     graph, random, half = split.train, np.random.RandomState(0), options.pairs // 2
     overrides = {
         "hops": 1,
@@ -62,7 +62,7 @@ def main():
     slow, fast = median_seconds([time_stock, lambda: epoch_seconds(model)], options.rounds)
     test = split.test
     count = 5 * options.pairs if test.shared else 10 * options.pairs // test.rivals
-    scored = evaluate(model.scorer(graph), HeldOut(test.positives[:count], test.negatives[:count]))
+    scored = evaluate(model.scorer(graph), Queries(test.positives[:count], test.negatives[:count]))
     print(f"{folder.name} on {hardware.provenance()['processor']}, {hardware.threads} threads")
     rates = f"stock {len(pairs) / slow:,.0f}, lpcli {len(pairs) / fast:,.0f}"
     print(f"trained pairs/s at batch {options.batch_size}: {rates}, {slow / fast:.1f}×")

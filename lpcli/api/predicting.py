@@ -10,7 +10,6 @@ from pydantic import Field
 from lpcli.api.opening import AnyPath, OpenOptions, OpenRequest
 from lpcli.arrays import Pairs
 from lpcli.data.dataset import Dataset
-from lpcli.data.graph import canonical
 from lpcli.errors import InputError
 from lpcli.evaluation.predictor import Prediction, Predictor
 from lpcli.execution.executor import Job, Monitor
@@ -103,13 +102,18 @@ def predict_links(run: str | Path, **options: Unpack[PredictOptions]) -> Predict
     model = saved.model(split, hardware, monitor.follow(Job(saved.run.spec)))
     predictor = Predictor(model, dataset, split)
     if pairs is None:
+        if saved.run.spec.setup.protocol.negatives == "reversed":
+            raise InputError(
+                "this run has learned which way a link points, not where one is missing. Give "
+                "--pairs, or train without --negatives reversed."
+            )
         most = asked.max_pairs or max(saved.declaration.search_pairs, 10 * (asked.top or 0))
         found = predictor.top(asked.top or _TOP_OF_A_NODE, nodes, most)
         sentences = search_sentences(dataset, found, nodes is not None)
     else:
         found, sentences = predictor.score(pairs), []
     evidence = gather_evidence(dataset, found.pairs) if asked.explain else []
-    parts = model.contributions(dataset.graph, canonical(found.pairs)) if evidence else {}
+    parts = model.contributions(dataset.graph, found.pairs) if evidence else {}
     rows = prediction_rows(dataset, found, evidence, parts)
     if asked.output:
         write_output(asked.output, csv_lines(rows))
@@ -120,7 +124,7 @@ def _read_queries(path: Path, dataset: Dataset, encoding: str | None) -> Pairs:
     from lpcli.data.own.queries import read_known_pairs  # which imports Arrow
 
     rows, pairs = read_known_pairs(path, dataset, encoding)
-    if (loops := pairs[:, 0] == pairs[:, 1]).any() and not dataset.official:
+    if (loops := pairs[:, 0] == pairs[:, 1]).any() and not dataset.given:
         raise InputError(
             f"{rows.table.at(int(loops.argmax()))}: a node cannot be linked to itself."
         )

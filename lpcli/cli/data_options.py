@@ -25,7 +25,8 @@ class DataOptions:
     negatives: Annotated[
         NegativesChoice | None,
         _protocol(
-            "The dataset's ordinary negatives, or hard ones for each link.", metavar="random|hard"
+            "random (the dataset's ordinary kind), hard for each link, or reversed links.",
+            metavar="KIND",
         ),
     ] = None
     negative_ratio: Annotated[
@@ -68,9 +69,16 @@ class DataOptions:
     comments: Annotated[
         bool | None, _file("Whether # and % start comments.", "--comments/--no-comments")
     ] = None
-    weight: Annotated[str | None, _file("The column for --min-weight.", metavar="COLUMN")] = None
+    weight: Annotated[
+        str | None, _file("The column of weights, for the models that use them.", metavar="COLUMN")
+    ] = None
     min_weight: Annotated[
         float | None, _file("Keep the rows of at least this weight.", metavar="X")
+    ] = None
+    unweighted: Annotated[bool, _file("Use --weight only to filter.", "--unweighted")] = False
+    directed: Annotated[
+        bool | None,
+        _file("Whether a row is a link from its source to its target.", "--directed/--no-directed"),
     ] = None
     time: Annotated[
         str | None, _file("Hold out the links that came last in this column.", metavar="COLUMN")

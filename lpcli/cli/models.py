@@ -1,7 +1,7 @@
 import logging
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from rich.text import Text
 from typer import Argument, Exit, Option
@@ -12,7 +12,7 @@ from lpcli.errors import InputError
 from lpcli.execution.hardware import claim_hardware
 from lpcli.experiments.contract import Contract
 from lpcli.experiments.suites.suite import spell_settings, spell_value
-from lpcli.models.declaration import Declaration
+from lpcli.models.declaration import Declaration, Use
 from lpcli.models.outside import FAMILY, installed_models
 from lpcli.models.registry import MODELS, find_model
 from lpcli.models.space import Range
@@ -90,6 +90,7 @@ def _describe(model: Declaration) -> dict[str, Any]:
         "family": model.family,
         "summary": model.summary,
         "citation": model.citation,
+        "uses": [use for use in get_args(Use) if use in model.uses],
         "revision": model.revision,
         "settings": model.resolve("", {}).model_dump(),
         "presets": model.presets,
@@ -104,6 +105,7 @@ def _describe(model: Declaration) -> dict[str, Any]:
 def _print_model(model: Declaration) -> None:
     citation = f" ({model.citation})" if model.citation else ""
     results.print(Text.assemble(inert(model.name, "bold"), inert(f": {model.summary}{citation}\n")))
+    results.print(f"It uses: {', '.join(['links', *_describe(model)['uses']])}.\n")
     fields = model.settings.model_fields
     rows = [
         {"setting": key, "default": spell_value(value), "meaning": fields[key].description or ""}

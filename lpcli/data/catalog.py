@@ -16,7 +16,7 @@ from lpcli.data.protocol import (
     ProtocolChoices,
     official_protocol,
 )
-from lpcli.data.sources import ogb
+from lpcli.data.sources import dirlinkbench, ogb
 from lpcli.data.sources.attributed import heterophilous, planetoid, webkb
 from lpcli.data.sources.heart import HeartFiles
 from lpcli.data.sources.plain import PlainFile
@@ -48,10 +48,18 @@ class Source:
     summary: str = ""
     credit: str = ""
     with_hard_negatives: Origin | None = None  # where such negatives are published
+    with_direction: Origin | None = None  # where it has one that is ignored by default
 
     def load(self, data_dir: Path | None) -> Dataset:
         published_hard = self.protocol.negatives == "published-hard" and self.with_hard_negatives
         return (published_hard or self.origin).load(self.name, data_dir)
+
+    def directed(self) -> "Source":
+        """This source with the direction of its links."""
+        if not (self.protocol.directed or self.with_direction):
+            raise InputError(f"--directed does not apply to {self.name}, which is undirected.")
+        protocol = self.protocol.model_copy(update={"directed": True})
+        return replace(self, origin=self.with_direction or self.origin, protocol=protocol)
 
     def choose(self, asked: ProtocolChoices) -> "Source":
         """This source with the parts of the protocol that were asked for."""
@@ -61,6 +69,14 @@ class Source:
             fields["negatives"] = "published-hard" if published else "generated-hard"
             fields |= {"negatives_per_link": HARD_NEGATIVES_PER_LINK, "match_unseen": False}
             fields |= {"metric": "mrr", "matched_hard": not published}
+        if asked.negatives == "reversed":
+            if not self.protocol.directed:
+                raise InputError(
+                    "--negatives reversed needs --directed, and a graph with one kind of node."
+                )
+            refuse_options(["negative_ratio"] * bool(asked.negative_ratio), "reversed negatives")
+            fields |= {"negatives": "reversed", "negatives_per_link": 1, "match_unseen": False}
+            fields["metric"] = "auc"
         changes = asked.model_dump(include={"split", "input_graph", "keep_connected", "metric"})
         changes["negatives_per_link"] = asked.negative_ratio
         fields |= {key: value for key, value in changes.items() if value}
@@ -70,7 +86,7 @@ class Source:
             raise InputError(f"{self.name} has no such split; its own is {self.protocol.split}.")
         if asked.negative_ratio and protocol.negatives in ("supplied", "published-hard"):
             refuse_options(["negative_ratio"], f"{self.name}, which brings its negatives")
-        if asked.keep_connected and protocol.has_one_split:
+        if asked.keep_connected and protocol.hold_out.splits:
             refuse_options(["keep_connected"], "a given split or a split by time")
         return replace(self, protocol=protocol)
 
@@ -100,6 +116,13 @@ def _heart(pyg_name: str) -> Source:
     return Source(name, ordinary, official_protocol("mrr"), summary, "Li et al. 2023", hard)
 
 
+def _dirlinkbench(stem: str, summary: str) -> Source:
+    kind = {"directed": True, "given_splits": dirlinkbench.SPLITS}
+    name, protocol = f"dir-{stem.replace('_', '-')}", official_protocol("hits@100")
+    origin = dirlinkbench.DirLinkBenchFiles(stem)
+    return Source(name, origin, protocol.model_copy(update=kind), summary, "He et al. 2025")
+
+
 def _plain(stem: str, summary: str, credit: str) -> Source:
     # As in SEAL, a model sees 90% of the links when it is tested.
     protocol = Protocol(split="85/5/10", input_graph="train+valid")
@@ -121,13 +144,18 @@ SOURCES = {
         _heterophilous("questions", "users answering each other"),
         _heterophilous("tolokers", "crowd workers sharing tasks"),
         _ogb(ogb.PPA, "hits@100", "proteins"),
-        _ogb(ogb.CITATION2, "mrr", "citations"),
+        replace(
+            _ogb(ogb.CITATION2, "mrr", "citations"),
+            with_direction=replace(ogb.CITATION2, directed=True),
+        ),
         _ogb(ogb.VESSEL, "auc", "brain vessels"),
         _ogb(ogb.COLLAB, "hits@50", "co-authors"),
         _ogb(ogb.DDI, "hits@20", "interacting drugs"),
         _heart("Cora"),
         _heart("CiteSeer"),
         _heart("PubMed"),
+        _dirlinkbench("cora_ml", "directed citations, machine learning"),
+        _dirlinkbench("citeseer", "directed citations, computer science"),
         _plain("USAir", "air routes", "Batagelj and Mrvar 2006"),
         _plain("NS", "network scientists", "Newman 2006"),
         _plain("PB", "political blogs", "Adamic and Glance 2005; Ackland 2005"),
@@ -151,8 +179,11 @@ def find_source(name_or_path: str, base: Path = Path(), reading: Reading | None 
     """A registered name, in any letter case, comes before a path relative to `base`."""
     reading = reading or Reading()
     if source := SOURCES.get(name_or_path.lower()):
-        refuse_options(list(reading.reading_options), f"{source.name}, only to your own files")
-        return source
+        options = [key for key in reading.reading_options if key != "directed"]
+        refuse_options(options, f"{source.name}, only to your own files")
+        if reading.directed is False and source.protocol.directed:
+            refuse_options(["no_directed"], f"{source.name}, whose splits are of directed links")
+        return source.directed() if reading.directed else source
     given = Path(name_or_path).expanduser()
     path = base / given
     if not given.name or not (path.exists() or given.suffix or len(given.parts) > 1):

@@ -25,17 +25,17 @@ def closest_non_neighbours(
 ) -> Iterator[Ints]:
     """For each node, up to `count` others in the order of their best rank under any measure.
 
-    Closeness is measured on `seen`. None of them is linked to the node in `graph`.
+    Closeness is measured on the simple view of `seen`. The node links to none of them in `graph`.
     """
     from lpcli.kernels.proximity import Proximity  # reports import this module, but never numba
 
-    proximity, (indptr, indices) = Proximity(*seen.adjacency), graph.adjacency
+    proximity, (indptr, indices, _) = Proximity(*seen.adjacency), graph.outgoing
     allowed = np.ones(graph.num_nodes, bool)
-    sides = {graph.side_for(0), graph.side_for(graph.num_nodes - 1)}
+    sides = {graph.sides.sources, graph.sides.targets}
     popular = {side: _most_linked(seen, side, 2 * count * effort.popular) for side in sides}
     for node, cosines in zip(nodes, _cosines(seen, nodes, effort), strict=True):
         known = np.append(indices[indptr[node] : indptr[node + 1]], node)
-        partners = graph.side_for(node)
+        partners = graph.sides.partners(node)
         allowed[known] = False
         measures = [proximity.resource_allocation(node), proximity.pagerank(node, effort.tolerance)]
         rankings = [

@@ -12,8 +12,8 @@ import numpy as np
 from lpcli.arrays import Array, Floats, Ints, Pairs, chunks
 from lpcli.data.graph import Graph
 from lpcli.data.node_names import NodeNames
-from lpcli.data.split import Split
 from lpcli.data.statistics import GraphStatistics, describe_graph
+from lpcli.data.task import Task
 from lpcli.errors import InputError
 from lpcli.wording import plural
 
@@ -44,7 +44,7 @@ class Dataset:
     statistics: GraphStatistics
     fingerprint: str  # of all that a result can depend on
     labels: Ints | None  # [nodes] class numbers; -1 for none
-    official: Split | None
+    given: Sequence[Task]  # its official splits, if it has any
     own: OwnData
     folder: Path | None = None  # from which its arrays are mapped
     files: tuple[Path, ...] = ()  # that it was read from
@@ -56,15 +56,13 @@ class Dataset:
         graph: Graph,
         rows: Pairs,
         labels: Ints | None = None,
-        official: Split | None = None,
+        given: Sequence[Task] = (),
         own: OwnData | None = None,
     ) -> "Dataset":
         """`rows` are as the source lists them: directed, perhaps with repeats and self-loops."""
         check_size(graph.num_nodes, len(graph.links))
         own, statistics = own or OwnData(), describe_graph(graph, rows, labels)
-        return cls(
-            name, graph, statistics, _fingerprint(graph, official, own), labels, official, own
-        )
+        return cls(name, graph, statistics, _fingerprint(graph, given, own), labels, given, own)
 
     @classmethod
     def from_rows(
@@ -83,16 +81,15 @@ class Dataset:
     def of_split(
         cls,
         name: str,
-        split: Split,
+        split: Task,
         train_rows: Pairs,
         labels: Ints | None = None,
         own: OwnData | None = None,
     ) -> "Dataset":
-        """A dataset whose held-out pairs are used exactly as they are given."""
-        rows = np.concatenate([train_rows, split.valid.positives, split.test.positives])
-        links = Graph.from_rows(split.train.num_nodes, rows).links
-        graph = replace(split.train, links=links, given_negatives=None)
-        return cls.of(name, graph, rows, labels, split, own)
+        """Make a dataset whose held-out pairs are used exactly as they are given."""
+        rows = np.concatenate([train_rows, split.held_out_links])
+        whole = split.known.with_links(split.test.positives, split.test.weights)
+        return cls.of(name, replace(whole, given_negatives=None), rows, labels, [split], own)
 
     def describe_reading(self) -> str | None:
         """Say in a line or two how a user's links were read, and what they came to."""
@@ -100,7 +97,8 @@ class Dataset:
             return None
         counts = self.statistics
         rows = f" from {counts.rows:,} rows" * (counts.rows != counts.edges)
-        found = [plural(counts.nodes, "node"), plural(counts.edges, "link") + rows]
+        link = "directed link" if counts.directed else "link"
+        found = [plural(counts.nodes, "node"), plural(counts.edges, link) + rows]
         found += [plural(counts.features, "feature")] * bool(counts.features)
         return f"{self.name}: {', '.join(found)}. {self.own.notes[0]}"
 
@@ -134,8 +132,8 @@ def check_size(nodes: int, links: int) -> None:
             raise InputError(f"it claims {count:,} {kind}; the limit is {limit:,}")
 
 
-def _fingerprint(graph: Graph, official: Split | None, own: OwnData) -> str:
-    """The order and the direction of the graph's rows do not count."""
+def _fingerprint(graph: Graph, given: Sequence[Task], own: OwnData) -> str:
+    """The order of the rows does not count, nor their direction in an undirected graph."""
     shape = None if graph.features is None else graph.features.shape
     header: list[object] = [graph.num_nodes, len(graph.links), shape, own.node_ids]
     extras: dict[str, Array | None] = {"times": own.times, "filtered": own.filtered}
@@ -148,14 +146,17 @@ def _fingerprint(graph: Graph, official: Split | None, own: OwnData) -> str:
         extras |= {"feature_rows": values.indptr, "feature_columns": values.indices}
         values = values.data
     header += [own.node_titles] if own.node_titles else []
-    if official:
-        extras |= {"train": official.train.links, "given": official.train.given_negatives}
-        for part, held_out in (("valid", official.valid), ("test", official.test)):
-            extras |= {part: held_out.positives, f"{part}_negatives": held_out.negatives}
+    header += ["directed"] * graph.directed
+    for number, task in enumerate(given):
+        arrays: dict[str, Array | None] = {"train": task.train.links}
+        arrays["given"] = task.train.given_negatives
+        for part, queries in (("valid", task.valid), ("test", task.test)):
+            arrays |= {part: queries.positives, f"{part}_negatives": queries.negatives}
+        extras |= {f"{key}{number or ''}": array for key, array in arrays.items()}
     header += [(key, array.shape) for key, array in extras.items() if array is not None]
     digest = hashlib.sha256(json.dumps(header).encode())
     parts = [(graph.links, "<i8"), (values, "<f4"), *((a, "<i4") for a in extras.values())]
-    for array, dtype in parts:
+    for array, dtype in [*parts, (graph.weights, "<f8")]:
         for rows in [] if array is None else chunks(array, _ROWS_HASHED_AT_ONCE):
             digest.update(np.ascontiguousarray(rows, dtype).data)
     return digest.hexdigest()[:16]

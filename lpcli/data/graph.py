@@ -1,4 +1,4 @@
-"""The undirected simple graph: all that a model ever sees of a dataset."""
+"""The graph, and the views of it that models read. It is all that a model sees of a dataset."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from lpcli.arrays import Array, Floats, Ints, Pairs, distinct, search
+from lpcli.data.sides import Sides
 
 Features: TypeAlias = Floats | Any  # [nodes, dimensions], float32; a SciPy CSR array if from text
 
@@ -18,14 +19,36 @@ class Adjacency(NamedTuple):
     indices: Ints  # [2 * links]
 
 
+class WeightedAdjacency(NamedTuple):
+    """A matrix of relative weights in CSR form, each row in ascending order."""
+
+    indptr: Ints  # [nodes + 1]
+    indices: Ints  # [entries]
+    weights: Floats  # [entries] float32; all 1 in a graph without weights
+
+    def to_scipy(self) -> Any:
+        from scipy.sparse import csr_array  # slow to import, and reports never need it
+
+        return csr_array((self.weights, self.indices, self.indptr), (len(self.indptr) - 1,) * 2)
+
+
 @dataclass(frozen=True, eq=False)
 class Graph:
+    """Nodes and distinct links, without self-loops.
+
+    `adjacency` and `degrees` are always those of the simple view, which has neither direction nor
+    weights. `outgoing` and `incoming` have both, and are equal in an undirected graph.
+    """
+
     num_nodes: int
-    links: Pairs  # distinct, smaller end first, in ascending order
+    links: Pairs  # in ascending order; the smaller end first, unless the graph is directed
     features: Features | None = None
     given_negatives: Pairs | None = None  # to train against, where a benchmark supplies them
     first_side: int | None = None  # in a bipartite graph, links join the nodes below it to the rest
     newcomers: Array | None = None  # [nodes] marks those without any link, which are no negatives
+    directed: bool = False
+    weights: Floats | None = None  # [links] as the user gave them
+    against_reverses: bool = False  # the negatives to train against are the links turned round
 
     @classmethod
     def from_rows(
@@ -34,87 +57,179 @@ class Graph:
         rows: Pairs,
         features: Features | None = None,
         first_side: int | None = None,
+        directed: bool = False,
+        weights: Floats | None = None,
     ) -> "Graph":
-        """The graph of any edge rows, whatever their direction, repeats and self-loops."""
-        keys = distinct(_keys(rows, num_nodes)[rows[:, 0] != rows[:, 1]])
+        """Make the graph of any edge rows. Self-loops are dropped, and repeats add up."""
+        empty = cls(num_nodes, rows[:0], features, first_side=first_side, directed=directed)
+        return empty.with_rows(rows, weights)
+
+    def with_rows(self, rows: Pairs, weights: Floats | None = None) -> "Graph":
+        """Make the graph of these rows on the same nodes, as `from_rows` does."""
+        proper = rows[:, 0] != rows[:, 1]
+        keys = distinct(row_keys := self._keys(rows)[proper])
         links = np.empty((len(keys), 2), np.int64)
-        np.divmod(keys, num_nodes, out=(links[:, 0], links[:, 1]))
-        return cls(num_nodes, links, features, None, first_side)
+        np.divmod(keys, self.num_nodes, out=(links[:, 0], links[:, 1]))
+        if weights is not None:
+            weights = np.bincount(search(keys, row_keys), weights[proper], len(keys)).astype(float)
+        return replace(self, links=links, weights=weights)
+
+    def with_links(self, pairs: Pairs, weights: Floats | None = None) -> "Graph":
+        """Add links. Unless they come with weights, the result has none."""
+        rows = np.concatenate([self.links, pairs])
+        if weights is None or self.weights is None:
+            return self.with_rows(rows)
+        return self.with_rows(rows, np.concatenate([self.weights, weights]))
 
     def without(self, positions: Ints) -> "Graph":
-        """Mask the links at these positions of `links`, in both directions."""
+        """Mask the links at these positions of `links`, with their weights."""
         kept = np.ones(len(self.links), bool)
         kept[positions] = False
-        return replace(self, links=self.links.compress(kept, axis=0))
-
-    def with_links(self, pairs: Pairs) -> "Graph":
-        rows = np.concatenate([self.links, pairs])
-        return replace(self, links=Graph.from_rows(self.num_nodes, rows).links)
+        return replace(self, links=self.links.compress(kept, axis=0), weights=self.weights_at(kept))
 
     def induced(self, nodes: Ints) -> "Graph":
-        """The graph of these ascending nodes, which are renumbered from 0 in their order."""
+        """Keep these ascending nodes, which are renumbered from 0 in their order."""
         numbers = np.full(self.num_nodes, -1)
         numbers[nodes] = np.arange(len(nodes))
         links = numbers[self.links]
+        kept = links.min(axis=1) >= 0
         return Graph(
             len(nodes),
-            links[(links >= 0).all(axis=1)],
+            links[kept],
             None if self.features is None else self.features[nodes],
-            first_side=None if self.first_side is None else int((nodes < self.first_side).sum()),
+            first_side=None if self.first_side is None else int(self.sides.is_source(nodes).sum()),
+            directed=self.directed,
+            weights=self.weights_at(kept),
         )
 
+    def view(self, *, direction: bool = False, weights: bool = False) -> "Graph":
+        """Return the graph with only what is asked for; by default, the simple view."""
+        graph = self if weights or self.weights is None else self._unweighted
+        return graph if direction or not self.directed else graph._undirected
+
+    @property
+    def reversed(self) -> "Graph":
+        """The graph with every link turned round."""
+        return self._reversed if self.directed else self
+
+    def oriented(self, pairs: Ints) -> Pairs:
+        """Write pairs as `links` would have them."""
+        return np.ascontiguousarray(pairs, np.int64) if self.directed else canonical(pairs)
+
+    def led_by(self, node: int, pairs: Pairs) -> Pairs:
+        """Write pairs that hold `node` with it first, unless their order has a meaning."""
+        return pairs if self.has_roles else np.where(pairs[:, :1] == node, pairs, pairs[:, ::-1])
+
     def positions(self, pairs: Ints) -> Ints:
-        """Where each of [..., 2] pairs stands in `links`, if it is a link."""
-        return search(self._link_keys, _keys(pairs, self.num_nodes))
+        """Find where each of [..., 2] pairs stands in `links`, if it is a link."""
+        return search(self._link_keys, self._keys(pairs))
 
     def has_links(self, pairs: Ints) -> Array:
-        return np.asarray(self._link_keys[self.positions(pairs)] == _keys(pairs, self.num_nodes))
+        return np.asarray(self._link_keys[self.positions(pairs)] == self._keys(pairs))
 
-    def side_for(self, node: int) -> range:
-        """The nodes that `node` could be linked to, and itself unless the graph is bipartite."""
-        if self.first_side is None or node >= self.first_side:
-            return range(self.first_side or self.num_nodes)
-        return range(self.first_side, self.num_nodes)
+    def weights_at(self, positions: Array) -> Floats | None:
+        return None if self.weights is None else self.weights[positions]
+
+    @cached_property
+    def sides(self) -> Sides:
+        return Sides.of(self.num_nodes, self.first_side)
+
+    @property
+    def has_roles(self) -> bool:
+        """Whether a link's first end is a source, and so differs in kind from its second."""
+        return self.directed or self.sides.two
 
     @cached_property
     def is_newcomer(self) -> Array:
         return np.zeros(self.num_nodes, bool) if self.newcomers is None else self.newcomers
 
     @cached_property
-    def free_degrees(self) -> Ints:
-        """How many more links each node could have."""
-        if (side := self.first_side) is None:
-            return self.num_nodes - 1 - self.degrees
-        return (
-            np.where(np.arange(self.num_nodes) < side, self.num_nodes - side, side) - self.degrees
-        )
+    def degrees(self) -> Ints:
+        """[nodes] how many neighbours each has, whichever way the links point."""
+        return np.bincount(self.view(weights=True).links.ravel(), minlength=self.num_nodes)
 
     @cached_property
-    def degrees(self) -> Ints:
-        return np.bincount(self.links.ravel(), minlength=self.num_nodes)
+    def out_degrees(self) -> Ints:
+        """[nodes] how many links leave each."""
+        return np.diff(self.outgoing.indptr) if self.directed else self.degrees
+
+    @property
+    def in_degrees(self) -> Ints:
+        return self.reversed.out_degrees
+
+    @cached_property
+    def out_strengths(self) -> Floats:
+        """[nodes] the sum of the relative weights of the links that leave each."""
+        if self.weights is None:
+            return self.out_degrees.astype(np.float64)
+        return np.asarray(self.outgoing.to_scipy().sum(axis=1), np.float64)
+
+    @cached_property
+    def free_degrees(self) -> Ints:
+        """[nodes] how many more links could leave each."""
+        return self.sides.count_partners(np.arange(self.num_nodes)) - self.out_degrees
 
     @cached_property
     def adjacency(self) -> Adjacency:
-        from scipy.sparse import csr_array  # slow to import, and reports never need it
+        links = self.view(weights=True).links
+        return Adjacency(*_compressed_rows(self.num_nodes, links, np.ones(len(links), bool))[:2])
 
-        low, high = self.links.T
-        ends = [np.concatenate(both, dtype=np.int32) for both in ([high, low], [low, high])]
-        matrix = csr_array((np.ones(len(ends[0]), bool), ends), (self.num_nodes, self.num_nodes))
-        return Adjacency(matrix.indptr.astype(np.int64), np.asarray(matrix.indices, np.int32))
+    @cached_property
+    def outgoing(self) -> WeightedAdjacency:
+        """Row u has the links u→v. Weights are relative to their mean, and never below 0."""
+        if self.weights is None and not self.directed:
+            indptr, indices = self.adjacency
+            return WeightedAdjacency(indptr, indices, np.ones(len(indices), np.float32))
+        weights = np.ones(len(self.links)) if self.weights is None else self.weights.clip(0)
+        relative = (weights / weights.mean() if weights.any() else weights).astype(np.float32)
+        if not self.directed:
+            return WeightedAdjacency(*_compressed_rows(self.num_nodes, self.links, relative))
+        starts = np.searchsorted(self.links[:, 0], np.arange(self.num_nodes + 1))
+        return WeightedAdjacency(starts, self.links[:, 1].astype(np.int32), relative)
+
+    @property
+    def incoming(self) -> WeightedAdjacency:
+        """Row v has the links u→v: the transpose of `outgoing`."""
+        return self.reversed.outgoing
+
+    @cached_property
+    def _unweighted(self) -> "Graph":
+        return replace(self, weights=None)
+
+    @cached_property
+    def _undirected(self) -> "Graph":
+        merged = replace(self, directed=False, against_reverses=False)
+        return merged.with_rows(self.links, self.weights)
+
+    @cached_property
+    def _reversed(self) -> "Graph":
+        return self.with_rows(self.links[:, ::-1], self.weights)
 
     @cached_property
     def _link_keys(self) -> Ints:
-        return np.append(_keys(self.links, self.num_nodes), self.num_nodes**2)  # and one past all
+        return np.append(self._keys(self.links), self.num_nodes**2)  # and one past all
+
+    def _keys(self, pairs: Ints) -> Ints:
+        """One number per pair, in the order of `links`."""
+        first, second = pairs[..., 0], pairs[..., 1]
+        if not self.directed:
+            first, second = np.minimum(first, second), np.maximum(first, second)
+        keys: Ints = np.multiply(first, self.num_nodes, dtype=np.int64)
+        keys += second
+        return keys
 
 
 def canonical(pairs: Ints) -> Pairs:
-    """Each pair with its smaller end first."""
+    """Write each pair with its smaller end first."""
     first, second = np.asarray(pairs, np.int64).reshape(-1, 2).T
     return np.column_stack([np.minimum(first, second), np.maximum(first, second)])
 
 
-def _keys(pairs: Ints, num_nodes: int) -> Ints:
-    """One number per unordered pair, in the order of `Graph.links`."""
-    first, second = pairs[..., 0], pairs[..., 1]
-    keys: Ints = np.minimum(first, second, dtype=np.int64) * num_nodes + np.maximum(first, second)
-    return keys
+def _compressed_rows(num_nodes: int, links: Pairs, values: Array) -> tuple[Ints, Ints, Array]:
+    """The CSR arrays of the symmetric matrix with these values at undirected links."""
+    from scipy.sparse import csr_array  # slow to import, and reports never need it
+
+    low, high = links.T
+    ends = [np.concatenate(both, dtype=np.int32) for both in ([high, low], [low, high])]
+    matrix = csr_array((np.tile(values, 2), ends), (num_nodes, num_nodes))
+    return matrix.indptr.astype(np.int64), np.asarray(matrix.indices, np.int32), matrix.data

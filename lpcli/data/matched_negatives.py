@@ -12,7 +12,7 @@ from numpy.random import RandomState
 from lpcli.arrays import Ints, Pairs
 from lpcli.data.graph import Graph
 from lpcli.data.negatives import NonLinks
-from lpcli.data.split import unseen_ends
+from lpcli.data.task import unseen_ends
 from lpcli.errors import InputError
 
 _MOST_UNMATCHED = 0.02  # of the negatives; it can raise an AUC by half as much
@@ -49,11 +49,11 @@ def _pools_and_kinds(graph: Graph, seen: Graph, links: Pairs) -> tuple[list[NonL
     """The non-links of each kind, and each link's kind."""
     known = np.flatnonzero(seen.degrees)
     unseen = np.flatnonzero((seen.degrees == 0) & ~graph.is_newcomer)
-    if (side := graph.first_side) is None:
+    if not graph.has_roles:
         pools = [NonLinks(graph, known), NonLinks(graph, known, unseen), NonLinks(graph, unseen)]
         return pools, unseen_ends(seen, links)
     pools = [
-        NonLinks(graph, sources[sources < side], targets[targets >= side])
+        NonLinks.between(graph, sources, targets)
         for sources in (known, unseen)
         for targets in (known, unseen)
     ]

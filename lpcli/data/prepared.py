@@ -15,8 +15,8 @@ from lpcli.arrays import Array
 from lpcli.data.dataset import Dataset, OwnData
 from lpcli.data.downloads import cache_folder, sha256
 from lpcli.data.graph import Adjacency, Features, Graph
-from lpcli.data.split import HeldOut, Split
 from lpcli.data.statistics import GraphStatistics
+from lpcli.data.task import Queries, Task
 from lpcli.errors import InputError
 from lpcli.files import whole_folder
 
@@ -26,7 +26,7 @@ UNREADABLE = (OSError, ValueError, EOFError, KeyError, TypeError)  # what a dama
 
 _CHECKSUMS, _ENCODING = "SHA256SUMS", "encoding.npz"
 _TEXTS = ("node_ids", "node_titles", "end_names", "notes", "warnings")
-_READER_REVISION = 3  # raise it when equal files stop giving an equal dataset
+_READER_REVISION = 4  # raise it when equal files stop giving an equal dataset
 
 
 def prepared(
@@ -59,26 +59,18 @@ def _cached(name: str, folder: Path, read: Callable[[], Dataset]) -> Dataset:
 
 
 def save_dataset(dataset: Dataset, folder: Path) -> None:
-    graph, official, own = dataset.graph, dataset.official, dataset.own
+    graph, own = dataset.graph, dataset.own
     arrays: dict[str, Array | None] = {
         "links": graph.links,
+        "weights": graph.weights,
         "newcomers": graph.newcomers,
         **_feature_arrays(graph.features),
         "labels": dataset.labels,
         "times": own.times,
         "filtered": own.filtered,
     }
-    if official:
-        arrays |= {
-            "train_links": official.train.links,
-            "train_negatives": official.train.given_negatives,
-            "train_indptr": official.train.adjacency.indptr,
-            "train_indices": official.train.adjacency.indices,
-            "valid_links": official.valid.positives,
-            "valid_negatives": official.valid.negatives,
-            "test_links": official.test.positives,
-            "test_negatives": official.test.negatives,
-        }
+    for number, task in enumerate(dataset.given):
+        arrays |= {f"{key}{number or ''}": array for key, array in _task_arrays(task).items()}
     present = {key: array for key, array in arrays.items() if array is not None}
     description = {
         "fingerprint": dataset.fingerprint,
@@ -107,18 +99,17 @@ def open_dataset(name: str, folder: Path, verify: bool = False) -> Dataset:
         for key in description["arrays"]
     }
     statistics = GraphStatistics(**description["statistics"])
-    features, first_side, official = _features(arrays, statistics), description["first_side"], None
     graph = Graph(
-        statistics.nodes, arrays["links"], features, None, first_side, arrays.get("newcomers")
+        statistics.nodes,
+        arrays["links"],
+        _features(arrays, statistics),
+        first_side=description["first_side"],
+        newcomers=arrays.get("newcomers"),
+        directed=statistics.directed,
+        weights=arrays.get("weights"),
     )
-    if "train_links" in arrays:
-        train = replace(
-            graph, links=arrays["train_links"], given_negatives=arrays.get("train_negatives")
-        )
-        # This fills the cached property, which would take seconds to compute.
-        vars(train)["adjacency"] = Adjacency(arrays["train_indptr"], arrays["train_indices"])
-        valid = HeldOut(arrays["valid_links"], arrays["valid_negatives"])
-        official = Split(train, valid, HeldOut(arrays["test_links"], arrays["test_negatives"]))
+    endings = [key.removeprefix("train_links") for key in arrays if key.startswith("train_links")]
+    given = [_task(graph, arrays, ending) for ending in endings]
     texts = description["texts"]
     own = OwnData(
         times=arrays.get("times"),
@@ -128,7 +119,36 @@ def open_dataset(name: str, folder: Path, verify: bool = False) -> Dataset:
     )
     labels = arrays.get("labels")
     fingerprint = description["fingerprint"]
-    return Dataset(name, graph, statistics, fingerprint, labels, official, own, folder.resolve())
+    return Dataset(name, graph, statistics, fingerprint, labels, given, own, folder.resolve())
+
+
+def _task_arrays(task: Task) -> dict[str, Array | None]:
+    train = task.train
+    arrays: dict[str, Array | None] = {"train_links": train.links, "train_weights": train.weights}
+    arrays["train_negatives"] = train.given_negatives
+    arrays |= {"train_indptr": train.adjacency.indptr, "train_indices": train.adjacency.indices}
+    for part, queries in (("valid", task.valid), ("test", task.test)):
+        arrays |= {f"{part}_links": queries.positives, f"{part}_negatives": queries.negatives}
+        arrays[f"{part}_weights"] = queries.weights
+    return arrays
+
+
+def _task(graph: Graph, stored: dict[str, Array], ending: str) -> Task:
+    """The inverse of `_task_arrays`, from the arrays whose names have this ending."""
+    arrays = {key.removesuffix(ending): a for key, a in stored.items() if key.endswith(ending)}
+    train = replace(
+        graph,
+        links=arrays["train_links"],
+        given_negatives=arrays.get("train_negatives"),
+        weights=arrays.get("train_weights"),
+    )
+    # This fills the cached property, which would take seconds to compute.
+    vars(train)["adjacency"] = Adjacency(arrays["train_indptr"], arrays["train_indices"])
+    valid, test = (
+        Queries(arrays[f"{part}_links"], arrays[f"{part}_negatives"], arrays.get(f"{part}_weights"))
+        for part in ("valid", "test")
+    )
+    return Task(train, valid, test)
 
 
 def _feature_arrays(features: Features | None) -> dict[str, Array | None]:

@@ -6,6 +6,14 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field
 
+from lpcli.data.hold_out import GivenSplits, HoldOut, LatestLinks, RandomLinks
+from lpcli.data.negative_rules import (
+    HardNegatives,
+    NegativeRule,
+    RandomNegatives,
+    ReversedNegatives,
+    SuppliedNegatives,
+)
 from lpcli.schema import Schema
 
 Metric = Literal[
@@ -13,9 +21,9 @@ Metric = Literal[
 ]
 METRICS: tuple[Metric, ...] = get_args(Metric)
 
-Negatives = Literal["random", "supplied", "generated-hard", "published-hard"]
+Negatives = Literal["random", "supplied", "generated-hard", "published-hard", "reversed"]
 # What users ask for. "random" is a dataset's ordinary kind; "hard" is published where it can be.
-NegativesChoice = Literal["random", "hard", "generated-hard"]
+NegativesChoice = Literal["random", "hard", "generated-hard", "reversed"]
 InputGraph = Literal["train", "train+valid"]  # for the test; validation only ever gets "train"
 
 OFFICIAL = "official"  # the split comes with the dataset
@@ -41,7 +49,10 @@ SplitRule = Annotated[str, BeforeValidator(_percentages)]
 
 
 class Protocol(Schema):
-    """Stored runs are named from the fields that differ from these defaults: never change one."""
+    """A rule for holding out links, one for their negatives, and a metric, as a flat record.
+
+    Stored runs are named from the fields that differ from these defaults: never change one.
+    """
 
     split: SplitRule = "80/10/10"
     negatives: Negatives = "random"
@@ -54,7 +65,10 @@ class Protocol(Schema):
     input_graph: InputGraph = "train"
     keep_connected: bool = False  # a spanning forest is never held out
     by_time: bool = False  # the latest links are held out, in place of random ones
+    given_splits: int = 1  # how many official splits there are
     bipartite: bool = False  # negatives join the two sides
+    directed: bool = False  # (u, v) is not (v, u)
+    weighted: bool = False  # models that can use weights see them
     min_weight: float | None = None  # lighter rows are no links
     metric: Metric = "auc"  # chooses the checkpoint, and leads the tables
     # Set where a run was scored again under other negatives: what had chosen its checkpoint.
@@ -66,9 +80,36 @@ class Protocol(Schema):
         return self.split == OFFICIAL
 
     @property
+    def hold_out(self) -> HoldOut:
+        if self.is_official:
+            return GivenSplits(self.given_splits)
+        if self.by_time:
+            return LatestLinks(self.split)
+        return RandomLinks(self.split, self.keep_connected)
+
+    @property
+    def negative_rule(self) -> NegativeRule:
+        per_link = self.negatives_per_link or 1
+        match self.negatives:
+            case "random":
+                return RandomNegatives(per_link, self.match_unseen, self.match_on_input)
+            case "generated-hard":
+                return HardNegatives(per_link, self.matched_hard)
+            case "reversed":
+                return ReversedNegatives()
+            case "published-hard":
+                return SuppliedNegatives("HeaRT's published hard negatives")
+            case "supplied":
+                return SuppliedNegatives("supplied negatives")
+
+    @property
     def has_one_split(self) -> bool:
         """Whether every seed holds out the same links."""
-        return self.is_official or self.by_time
+        return self.hold_out.splits == 1
+
+    def split_of(self, seed: int) -> int:
+        """Number the split that a seed gets. Where there are only so many, they repeat."""
+        return seed % splits if (splits := self.hold_out.splits) else seed
 
     @property
     def leak(self) -> str | None:
@@ -81,38 +122,19 @@ class Protocol(Schema):
             return "its test negatives were matched on the training links, not on the test's input"
         return None
 
-    def held_out_counts(self, num_links: int) -> tuple[int, int]:
-        """How many links go to validation and to test."""
-        _, valid, test = (int(Decimal(share) * num_links / 100) for share in self.split.split("/"))
-        return valid, test
-
     def describe(self) -> str:
-        seen = "input" if self.match_on_input else "training"
-        matching = f", matched on ends that have no {seen} link" if self.match_unseen else ""
-        among = (
-            ", matched on closeness, among nodes with a training link" if self.matched_hard else ""
-        )
-        count = self.negatives_per_link
-        each = "one random non-link" if count == 1 else f"{count} random non-links"
-        negatives = {
-            "random": f"{each} per held-out link{matching}",
-            "supplied": "supplied negatives",
-            "generated-hard": f"up to {count} generated hard negatives per link{among}",
-            "published-hard": "HeaRT's published hard negatives",
-        }
+        """Put the protocol into the words of a caption."""
         inputs = {
             "train": "training links as input",
             "train+valid": "training and validation links as test input",
         }
         earlier = f" on {self.checkpoint_negatives} negatives" if self.checkpoint_negatives else ""
-        rule = f"{self.split} split by time" if self.by_time else f"random {self.split} split"
+        kinds = [kind for kind in ("bipartite", "directed", "weighted") if getattr(self, kind)]
         parts = [
-            "bipartite" * self.bipartite,
+            ", ".join(kinds),
             "" if self.min_weight is None else f"links of weight {self.min_weight:g} or more",
-            "given split"
-            if self.is_official
-            else rule + " that cuts nothing apart" * self.keep_connected,
-            negatives[self.negatives],
+            self.hold_out.describe(),
+            self.negative_rule.describe(),
             inputs[self.input_graph],
             f"checkpoint by validation {metric_title(self.checkpoint_metric or self.metric)}",
         ]

@@ -6,13 +6,13 @@ import numpy as np
 
 from lpcli.arrays import Ints, Pairs, distinct
 from lpcli.data.graph import Graph
-from lpcli.data.split import Split, unseen_ends
+from lpcli.data.task import Task, unseen_ends
 
 
 @dataclass(frozen=True)
 class GraphStatistics:
     nodes: int
-    edges: int  # distinct unordered pairs, without self-loops
+    edges: int  # distinct pairs, without self-loops; ordered ones in a directed graph
     rows: int  # edges + self_loops + repeats + reversed_rows
     self_loops: int
     repeats: int
@@ -27,11 +27,14 @@ class GraphStatistics:
     edge_homophily: float | None
     adjusted_homophily: float | None
     newcomers: int = 0  # nodes that have attributes and no link
+    directed: bool = False
+    bipartite: bool = False
+    two_way_links: int = 0  # of a directed graph: those whose reverse is a link too
 
     @property
     def entries(self) -> int:
         """Edges as many papers count them: in both directions, and each self-loop once."""
-        return 2 * self.edges + self.self_loops
+        return (1 if self.directed else 2) * self.edges + self.self_loops
 
 
 @dataclass(frozen=True)
@@ -72,10 +75,13 @@ def describe_graph(graph: Graph, rows: Pairs, labels: Ints | None) -> GraphStati
         edge_homophily=edge,
         adjusted_homophily=adjusted,
         newcomers=int(graph.is_newcomer.sum()),
+        directed=graph.directed,
+        bipartite=graph.sides.two,
+        two_way_links=2 * (len(graph.links) - len(graph.view(weights=True).links)),
     )
 
 
-def describe_split(split: Split) -> SplitStatistics:
+def describe_split(split: Task) -> SplitStatistics:
     train, valid, test = split.train, split.valid, split.test
     return SplitStatistics(
         train=len(train.links),

@@ -19,14 +19,14 @@ _NODES_PER_REPORT = 1000
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """Distinct non-links, smaller end first, in ascending order."""
+    """Distinct non-links, written and ordered as a graph's links are."""
 
     pairs: Pairs
     exhaustive: bool  # they are all the non-links that were asked about
 
 
 def find_candidates(graph: Graph, node: int | None, most: int, progress: Progress) -> Candidates:
-    """The non-links of `node`, or of the whole graph: all, or about `most` of the closest.
+    """The non-links from `node`, or of the whole graph: all, or about `most` of the closest.
 
     A node without a link is no candidate unless it is the one asked about. Such nodes come from
     held-out links in training, so models learn to favour them, and no search could be judged.
@@ -49,7 +49,7 @@ def _among_all(graph: Graph, node: int | None, most: int, progress: Progress) ->
     else:
         out_of, nodes = int(graph.free_degrees[node]), np.array([node])
         rows = _partners(graph, node) if out_of <= most else _closest(graph, nodes, most, progress)
-    pairs = Graph.from_rows(graph.num_nodes, np.concatenate([graph.links[:0], *rows])).links
+    pairs = graph.with_rows(np.concatenate([graph.links[:0], *rows])).links
     return Candidates(pairs, out_of <= most or len(pairs) == out_of)
 
 
@@ -67,7 +67,7 @@ def best_pairs(
 
 
 def _partners(graph: Graph, node: int) -> Iterator[Pairs]:
-    side = graph.side_for(node)
+    side = graph.sides.partners(node)
     for others in chunks(np.arange(side.start, side.stop), _PAIRS_AT_ONCE):
         pairs = np.column_stack([np.full(len(others), node), others])
         yield pairs[~graph.has_links(pairs)]

@@ -7,7 +7,7 @@ import numpy as np
 
 from lpcli.arrays import Array, Floats, Ints, chunks
 from lpcli.data.graph import Graph, canonical
-from lpcli.data.split import HeldOut
+from lpcli.data.task import Queries
 from lpcli.errors import RunError
 from lpcli.evaluation.metrics import (
     Metrics,
@@ -56,26 +56,26 @@ class Evaluation:
         )
 
 
-def evaluate(scorer: Scorer, held_out: HeldOut, progress: Progress | None = None) -> Evaluation:
+def evaluate(scorer: Scorer, queries: Queries, progress: Progress | None = None) -> Evaluation:
     """Links and non-links are scored shuffled together.
 
     Scored apart, the rounding of two separate calls can give a constant model a perfect AUC.
     """
     started = time.perf_counter()
-    rank = _against_shared if held_out.shared else _against_own
-    evaluation = rank(scorer, held_out, progress)
-    pairs = len(held_out.positives) + held_out.negatives.size // 2
+    rank = _against_shared if queries.shared else _against_own
+    evaluation = rank(scorer, queries, progress)
+    pairs = len(queries.positives) + queries.negatives.size // 2
     return replace(evaluation, pairs_per_s=pairs / (time.perf_counter() - started))
 
 
 def score_pairs(scorer: Scorer, pairs: Ints, progress: Progress | None = None) -> Floats:
-    """Finite scores for `pairs`, whichever way round each is written."""
+    """Score `pairs` in batches, and raise a RunError unless each gets one finite score."""
     batches = chunks(pairs, _PAIRS_PER_CALL)
     parts = []
     for done, batch in enumerate(batches):
         if progress:
             progress(done / len(batches), "scoring")
-        parts.append(np.asarray(scorer(canonical(batch))))
+        parts.append(np.asarray(scorer(batch)))
         if parts[-1].shape != (len(batch),):
             raise RunError(
                 f"{len(batch)} pairs got scores of shape {parts[-1].shape}, not one each."
@@ -86,16 +86,16 @@ def score_pairs(scorer: Scorer, pairs: Ints, progress: Progress | None = None) -
     return scores
 
 
-def _against_shared(scorer: Scorer, held_out: HeldOut, progress: Progress | None) -> Evaluation:
-    pairs = np.concatenate([held_out.positives, held_out.negatives])
+def _against_shared(scorer: Scorer, queries: Queries, progress: Progress | None) -> Evaluation:
+    pairs = np.concatenate([queries.positives, queries.negatives])
     order = np.random.RandomState(0).permutation(len(pairs))
     pairs = pairs[order]
-    return Evaluation(pairs, order < len(held_out.positives), score_pairs(scorer, pairs, progress))
+    return Evaluation(pairs, order < len(queries.positives), score_pairs(scorer, pairs, progress))
 
 
-def _against_own(scorer: Scorer, held_out: HeldOut, progress: Progress | None) -> Evaluation:
+def _against_own(scorer: Scorer, queries: Queries, progress: Progress | None) -> Evaluation:
     """A block of links at a time, each of which leaves only its counts behind."""
-    links, negatives, rivals = held_out.positives, held_out.negatives, held_out.rivals
+    links, negatives, rivals = queries.positives, queries.negatives, queries.rivals
     counts, kept_scores = np.full((3, len(links)), rivals), []
     random, size = np.random.RandomState(0), max(_PAIRS_PER_CALL // (1 + rivals), 1)
     for start in range(0, len(links), size):

@@ -12,7 +12,7 @@ from lpcli.kernels.neighbours import detours, neighbour_lists
 
 @dataclass(frozen=True)
 class Evidence:
-    """All of it leaves out the pair's own link, if there is one."""
+    """All of it ignores direction, and leaves out the pair's own link if there is one."""
 
     common_neighbours: int
     distance: int | None  # None: there is no path
@@ -23,7 +23,7 @@ class Evidence:
 
 
 def gather_evidence(dataset: Dataset, pairs: Pairs) -> list[Evidence]:
-    graph, ids, pairs = dataset.graph, dataset.names.ids, np.ascontiguousarray(pairs)
+    graph, ids, pairs = dataset.graph.view(), dataset.names.ids, np.ascontiguousarray(pairs)
     starts, common, _ = neighbour_lists(*graph.adjacency, pairs, True, graph.num_nodes)
     lengths, counts = detours(*graph.adjacency, pairs)
     ends = graph.degrees[pairs].sum(axis=1) - 2 * graph.has_links(pairs)

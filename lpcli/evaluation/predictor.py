@@ -5,14 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from lpcli.arrays import Floats, Ints, Pairs, distinct
+from lpcli.arrays import Floats, Ints, Pairs
 from lpcli.data.dataset import Dataset
 from lpcli.data.graph import Graph
-from lpcli.data.split import Split, unseen_ends
+from lpcli.data.task import Task, unseen_ends
 from lpcli.evaluation.candidates import best_pairs, find_candidates
 from lpcli.evaluation.evaluator import score_pairs
-from lpcli.models.base import Model
-from lpcli.models.settings import Settings
+from lpcli.models.viewed import ViewedModel
 
 TRIAL_NODES = 20
 
@@ -43,9 +42,9 @@ class Prediction:
 class Predictor:
     """The weights are those of the run; the input is every link that is known."""
 
-    model: Model[Settings]
+    model: ViewedModel
     dataset: Dataset
-    split: Split
+    task: Task
 
     def score(self, pairs: Pairs) -> Prediction:
         scorer, progress = self.model.scorer(self.dataset.graph), self.model.context.progress
@@ -59,9 +58,7 @@ class Predictor:
         for node in [None] if nodes is None else nodes.tolist():
             searches.append(find_candidates(graph, node, most_pairs, progress))
             pairs, best = best_pairs(scorer, searches[-1].pairs, count, progress)
-            if node is not None and graph.first_side is None:  # the node asked about comes first
-                pairs = np.where(pairs[:, :1] == node, pairs, pairs[:, ::-1])
-            lists.append(pairs)
+            lists.append(pairs if node is None else graph.led_by(node, pairs))
             scores.append(best)
         return Prediction(
             np.concatenate(lists),
@@ -73,7 +70,7 @@ class Predictor:
 
     def _trust(self, count: int, nodes: Ints | None, most_pairs: int) -> Trust | None:
         """None where no test link is like those that the search looks for."""
-        known, hidden, progress = self._known, self._hidden, self.model.context.progress
+        known, hidden, progress = self.task.known, self._hidden, self.model.context.progress
         if not len(hidden.links) or (
             nodes is not None and not self.dataset.graph.degrees[nodes].any()
         ):
@@ -81,13 +78,14 @@ class Predictor:
         scorer, totals = self.model.scorer(known), np.zeros(6, np.int64)
 
         def by_degree(pairs: Pairs) -> Floats:
-            return np.asarray(known.degrees[pairs].prod(axis=1), np.float64)
+            sources, targets = pairs.T
+            return np.asarray(known.out_degrees[sources] * known.in_degrees[targets], np.float64)
 
         queries = [None] if nodes is None else self._trial_nodes(nodes).tolist()
         for query in queries:
             pairs = find_candidates(known, query, most_pairs, progress).pairs
             best, popular = (best_pairs(s, pairs, count, progress)[0] for s in (scorer, by_degree))
-            wanted = len(hidden.links) if query is None else hidden.degrees[query]
+            wanted = len(hidden.links) if query is None else hidden.out_degrees[query]
             hits = [hidden.has_links(found).sum() for found in (best, popular, pairs)]
             totals += [*hits, len(best), len(pairs), wanted]
         found, by_degrees, reached, proposed, candidates, wanted = map(int, totals)
@@ -96,18 +94,13 @@ class Predictor:
 
     def _trial_nodes(self, asked: Ints) -> Ints:
         """Nodes with a test link, from the side of the node that was asked about."""
-        nodes, side = distinct(self._hidden.links.ravel()), self._known.first_side
-        if side is not None:
-            nodes = nodes[np.isin(nodes < side, asked < side)]
+        nodes, is_source = np.flatnonzero(self._hidden.out_degrees), self._hidden.sides.is_source
+        nodes = nodes[np.isin(is_source(nodes), is_source(asked))]
         return np.random.RandomState(0).permutation(nodes)[:TRIAL_NODES]
-
-    @cached_property
-    def _known(self) -> Graph:
-        return self.split.train.with_links(self.split.valid.positives)
 
     @cached_property
     def _hidden(self) -> Graph:
         """The test links that a search could find: new ones, between nodes that have a link."""
-        known, test = self._known, self.split.test.positives
+        known, test = self.task.known, self.task.test.positives
         findable = ~known.has_links(test) & (unseen_ends(known, test) == 0)
-        return Graph.from_rows(known.num_nodes, test[findable])
+        return known.with_rows(test[findable])

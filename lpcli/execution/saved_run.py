@@ -17,16 +17,16 @@ from lpcli.data.protocol import (
     metric_title,
     official_protocol,
 )
-from lpcli.data.split import Split
 from lpcli.data.splitting import split_dataset
+from lpcli.data.task import Task
 from lpcli.errors import InputError
 from lpcli.execution.hardware import Hardware
 from lpcli.execution.single_run import build_model, score_model
-from lpcli.models.base import Context, Model, Progress
+from lpcli.models.base import Context, Progress
 from lpcli.models.declaration import Declaration
 from lpcli.models.outside import declare
 from lpcli.models.registry import find_code, find_model
-from lpcli.models.settings import Settings
+from lpcli.models.viewed import ViewedModel
 from lpcli.runs.records import Result, Run
 from lpcli.runs.store import (
     Store,
@@ -70,6 +70,8 @@ class SavedRun:
         self.store = Store(folder.resolve().parent)
         kept = _KeptGraph(self.store.graph_folder(str(spec.fingerprint)))
         self._source = SOURCES.get(setup.dataset) or Source(setup.dataset, kept, setup.protocol)
+        if setup.protocol.directed and setup.dataset in SOURCES:
+            self._source = self._source.directed()
         self.dataset = replace(self._source, protocol=setup.protocol).load(data_dir)
         if self.dataset.fingerprint != spec.fingerprint:
             raise InputError(f"{setup.dataset} is not the data that this run was trained on.")
@@ -80,10 +82,10 @@ class SavedRun:
         code = self.declaration.code
         return [*self.dataset.files, *(module.path for module in (code.modules if code else ()))]
 
-    def split(self) -> Split:
+    def split(self) -> Task:
         return split_dataset(self.dataset, self.run.spec.setup.protocol, self.run.spec.split_seed)
 
-    def model(self, split: Split, hardware: Hardware, progress: Progress) -> Model[Settings]:
+    def model(self, split: Task, hardware: Hardware, progress: Progress) -> ViewedModel:
         context = Context(self.run.spec.seed, hardware.device, hardware.threads, progress)
         model = build_model(self.declaration, self.run.spec, split.train, context)
         model.restore(read_weights(self.folder))
@@ -135,9 +137,9 @@ class SavedRun:
         """The parts of the dataset's default protocol that depend on the kind of negatives."""
         default = self._source.protocol
         if self._source.name not in SOURCES:
-            given = self.dataset.official
-            if given and given.test.rivals:
-                default = official_protocol("auc" if given.test.shared else "mrr")
+            given = self.dataset.given
+            if given and given[0].test.rivals:
+                default = official_protocol("auc" if given[0].test.shared else "mrr")
             else:
                 default = Protocol(match_unseen=True)
         return default.model_dump(

@@ -5,16 +5,16 @@ from typing import Any
 
 from lpcli.data.dataset import Dataset
 from lpcli.data.graph import Graph
-from lpcli.data.split import HeldOut, Split
 from lpcli.data.splitting import split_dataset
+from lpcli.data.task import Queries, Task
 from lpcli.errors import InputError
 from lpcli.evaluation.evaluator import Evaluation, evaluate
 from lpcli.evaluation.metrics import nearly_constant
 from lpcli.execution.hardware import Hardware
 from lpcli.execution.memory import watch_memory
-from lpcli.models.base import Context, Model, Progress, Scorer, Validate
+from lpcli.models.base import Context, Progress, Scorer, Validate
 from lpcli.models.declaration import Declaration
-from lpcli.models.settings import Settings
+from lpcli.models.viewed import ViewedModel
 from lpcli.runs.records import Result, Run, RunSpec
 from lpcli.runs.store import Store
 
@@ -31,13 +31,13 @@ def train_run(
     protocol, workplace = spec.setup.protocol, store.workplace(spec.name)
     context = Context(spec.seed, hardware.device, hardware.threads, progress, workplace)
     with watch_memory(hardware.device) as peak_memory:
-        split = split_dataset(dataset, protocol, spec.split_seed)
-        model = build_model(declaration, spec, split.train, context)
-        valid = split.valid.sample(model.valid_share)
+        task = split_dataset(dataset, protocol, spec.split_seed)
+        model = build_model(declaration, spec, task.train, context)
+        valid = task.valid.sample(model.valid_share)
         started = time.perf_counter()
         training = model.fit(validator(valid, protocol.metric))
         fit_seconds = time.perf_counter() - started + training.resumed_seconds
-        scores, test = score_model(model, split, valid)
+        scores, test = score_model(model, task, valid)
     epochs = len(training.history)
     pass_seconds = sum(epoch.seconds for epoch in training.history)
     pairs = sum(epoch.pairs for epoch in training.history)
@@ -50,7 +50,7 @@ def train_run(
         train_pairs_per_s=pairs / pass_seconds if epochs else None,
         peak_memory_mb=peak_memory(),
         parameters=model.count_parameters(),
-        details={**model.details, **model.counts},
+        details=model.details,
     )
     run = Run(
         spec=spec,
@@ -66,14 +66,14 @@ def train_run(
 
 def build_model(
     declaration: Declaration, spec: RunSpec, train: Graph, context: Context
-) -> Model[Settings]:
+) -> ViewedModel:
     if declaration.revision != spec.setup.revision:
         raise InputError(f"{declaration.name} has changed since this run was made. Train it again.")
     settings = declaration.settings.parse(spec.setup.settings, f"settings of {spec}")
-    return declaration.build(settings, train, context)
+    return ViewedModel(declaration, settings, train, context)
 
 
-def validator(valid: HeldOut, metric: str) -> Validate:
+def validator(valid: Queries, metric: str) -> Validate:
     def validate(scorer: Scorer) -> float:
         score = evaluate(scorer, valid).metrics[metric]
         assert score is not None  # checked before any run starts
@@ -83,14 +83,14 @@ def validator(valid: HeldOut, metric: str) -> Validate:
 
 
 def score_model(
-    model: Model[Settings], split: Split, valid: HeldOut
+    model: ViewedModel, task: Task, valid: Queries
 ) -> tuple[dict[str, Any], Evaluation]:
     """The fields of a Result that scoring decides, and the test's evaluation."""
-    scorer, progress = model.scorer(split.train), model.context.progress
+    scorer, progress = model.scorer(task.train), model.context.progress
     on_valid = evaluate(scorer, valid, progress).metrics
-    if split.test_input is not split.train:
-        scorer = model.scorer(split.test_input)
-    test = evaluate(scorer, split.test, progress).described(split.test_input)
+    if task.test_input is not task.train:
+        scorer = model.scorer(task.test_input)
+    test = evaluate(scorer, task.test, progress).described(task.test_input)
     return {
         "valid": on_valid,
         "test": test.metrics,

@@ -15,8 +15,8 @@ from lpcli.data.dataset import Dataset
 from lpcli.data.graph import Graph, canonical
 from lpcli.data.negatives import NonLinks
 from lpcli.data.protocol import Protocol, official_protocol
-from lpcli.data.split import HeldOut
 from lpcli.data.splitting import split_dataset
+from lpcli.data.task import Queries
 from lpcli.errors import RunError
 from lpcli.evaluation.evaluator import score_pairs
 from lpcli.execution.hardware import Hardware
@@ -138,7 +138,7 @@ class Contract:
     def ignores_the_test_links(self) -> str:
         """The test's links and negatives change places."""
         split, scores = split_dataset(bare(), PROTOCOL, 0), []
-        for test in (split.test, HeldOut(canonical(split.test.negatives), split.test.positives)):
+        for test in (split.test, Queries(canonical(split.test.negatives), split.test.positives)):
             dataset = Dataset.of_split("given", replace(split, test=test), split.train.links)
             scored = self.store.test_scores(self.train(dataset))
             scores.append(scored.scores[np.lexsort(scored.pairs.T)])
@@ -177,7 +177,7 @@ class Contract:
             revision=self.model.revision,
             settings=self.model.resolve("", self.overrides).model_dump(),
             dataset=dataset.name,
-            protocol=official_protocol("auc") if dataset.official else protocol,
+            protocol=official_protocol("auc") if dataset.given else protocol,
         )
         spec = RunSpec(setup=setup, fingerprint=dataset.fingerprint, split_seed=0, seed=seed)
         return train_run(self.model, spec, dataset, self.store, self.hardware, self.progress)

@@ -9,10 +9,12 @@ SOURCES_PER_BLOCK = 16  # columns that diffuse together, so that the inner loop 
 
 
 @kernel
-def power_series(indptr: Ints, indices: Ints, scale: Floats, pairs: Pairs, terms: int) -> Floats:
-    """[M + M² + ... + M^terms] at pairs sorted by their up to SOURCES_PER_BLOCK first nodes.
+def power_series(
+    indptr: Ints, indices: Ints, weights: Floats, scale: Floats, pairs: Pairs, terms: int
+) -> Floats:
+    """Sum M + M² + ... + M^terms at pairs sorted by their up to SOURCES_PER_BLOCK first nodes.
 
-    M is diag(scale) A diag(scale).
+    M is diag(scale) A diag(scale), and the CSR is that of A's transpose.
     """
     num_nodes = len(indptr) - 1
     current = np.zeros((num_nodes, SOURCES_PER_BLOCK))  # the latest power's columns, times `scale`
@@ -28,9 +30,10 @@ def power_series(indptr: Ints, indices: Ints, scale: Floats, pairs: Pairs, terms
         for node in range(num_nodes):
             for column in range(SOURCES_PER_BLOCK):
                 total[column] = 0.0
-            for neighbour in indices[indptr[node] : indptr[node + 1]]:
+            for entry in range(indptr[node], indptr[node + 1]):
+                neighbour, weight = indices[entry], np.float64(weights[entry])
                 for column in range(SOURCES_PER_BLOCK):
-                    total[column] += current[neighbour, column]
+                    total[column] += weight * current[neighbour, column]
             square = scale[node] ** 2
             for column in range(SOURCES_PER_BLOCK):
                 following[node, column] = total[column] * square

@@ -7,7 +7,7 @@ from lpcli.kernels.jit import kernel
 
 
 @kernel
-def _lower_bound(indices: Ints, start: int, stop: int, node: int) -> int:
+def lower_bound(indices: Ints, start: int, stop: int, node: int) -> int:
     """The first position in the sorted `indices[start:stop]` that holds `node` or more."""
     while start < stop:
         middle = (start + stop) // 2
@@ -20,7 +20,7 @@ def _lower_bound(indices: Ints, start: int, stop: int, node: int) -> int:
 
 @kernel
 def is_linked(indptr: Ints, indices: Ints, node: int, other: int) -> bool:
-    position = _lower_bound(indices, indptr[node], indptr[node + 1], other)
+    position = lower_bound(indices, indptr[node], indptr[node + 1], other)
     return bool(position < indptr[node + 1] and indices[position] == other)
 
 
@@ -60,7 +60,7 @@ def common_neighbour_sums(indptr: Ints, indices: Ints, pairs: Pairs, weights: Fl
         # Searching the longer row makes a hub cost the logarithm of its degree.
         position, stop = indptr[large], indptr[large + 1]
         for entry in range(indptr[small], indptr[small + 1]):
-            position = _lower_bound(indices, position, stop, indices[entry])
+            position = lower_bound(indices, position, stop, indices[entry])
             if position < stop and indices[position] == indices[entry]:
                 sums[pair] += weights[indices[entry]]
     return sums

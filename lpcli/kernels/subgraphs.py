@@ -32,10 +32,16 @@ class Subgraphs(NamedTuple):
     weights: Floats  # [entries]
     pair_features: Floats  # [pairs, len(PAIR_FEATURES)]
     capped: int  # subgraphs that lost nodes to the cap
+    transposed_weights: Floats | None = None  # [entries] where the matrix is not symmetric
 
     @property
     def num_pairs(self) -> int:
         return len(self.starts) - 1
+
+    def directed(self, indptr: Ints, indices: Ints) -> "Subgraphs":
+        """Let messages follow only the links of this CSR, whose row a has the links a→b."""
+        onward, back = _directed_weights(self.nodes, self.indptr, self.indices, indptr, indices)
+        return self._replace(weights=onward, transposed_weights=back)
 
 
 class SubgraphExtractor:
@@ -307,3 +313,27 @@ def _normalise(row_starts: Ints, columns: Ints) -> Floats:
         for entry in range(row_starts[row], row_starts[row + 1]):
             weights[entry] = scale[row] * scale[columns[entry]]
     return weights
+
+
+@kernel
+def _directed_weights(
+    nodes: Ints, row_starts: Ints, columns: Ints, indptr: Ints, indices: Ints
+) -> tuple[Floats, Floats]:
+    """The matrix with 1/√(outdeg(a) · indeg(b)) at (b, a) for a→b, and its transpose.
+
+    Both have the entries of the symmetric CSR, some of them 0. Degrees count the self-loops.
+    """
+    onward, back = np.zeros(len(columns), np.float32), np.zeros(len(columns), np.float32)
+    arriving, leaving = np.zeros(len(nodes), np.float32), np.zeros(len(nodes), np.float32)
+    for row in range(len(nodes)):
+        for entry in range(row_starts[row], row_starts[row + 1]):
+            is_loop, other = columns[entry] == row, nodes[columns[entry]]
+            onward[entry] = is_loop or is_linked(indptr, indices, other, nodes[row])
+            back[entry] = is_loop or is_linked(indptr, indices, nodes[row], other)
+            arriving[row] += onward[entry]
+            leaving[row] += back[entry]
+    for row in range(len(nodes)):
+        for entry in range(row_starts[row], row_starts[row + 1]):
+            onward[entry] /= np.sqrt(arriving[row] * leaving[columns[entry]])
+            back[entry] /= np.sqrt(leaving[row] * arriving[columns[entry]])
+    return onward, back

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Generic, TypeAlias, TypeVar
 
 from lpcli.arrays import Array, Floats, Pairs
-from lpcli.data.graph import Graph
+from lpcli.data.graph import Features, Graph
+from lpcli.errors import InputError
 from lpcli.models.settings import Settings
 
-Scorer: TypeAlias = Callable[[Pairs], Floats]  # canonical pairs -> a logit each
+Scorer: TypeAlias = Callable[[Pairs], Floats]  # pairs, as `Graph.oriented` has them -> logits
 Validate: TypeAlias = Callable[[Scorer], float]  # a model's only contact with held-out pairs
 Progress: TypeAlias = Callable[[float, str], None]  # the share done, and what is going on
 Details: TypeAlias = dict[str, str | int | float]
@@ -77,7 +78,7 @@ class Model(ABC, Generic[SettingsT]):
 
     @abstractmethod
     def scorer(self, graph: Graph) -> Scorer:
-        """Do the per-graph work once. `graph` has the training graph's nodes and features."""
+        """Do the per-graph work once, and return the function that scores pairs on `graph`."""
 
     def fit(self, validate: Validate) -> Training:
         return Training()
@@ -95,3 +96,13 @@ class Model(ABC, Generic[SettingsT]):
 
     def count_parameters(self) -> int:
         return 0
+
+
+def require_like_features(graph: Graph, train: Graph) -> Features:
+    """Return the features of `graph`, which must be as many as those of the training graph."""
+    have, need = (0 if each.features is None else each.features.shape[1] for each in (graph, train))
+    if have != need:
+        raise InputError(
+            f"the model was trained on {need:,} features, and this graph has {have:,}."
+        )
+    return graph.features

@@ -15,7 +15,11 @@ SLOW_SEARCH_PAIRS = 200_000  # for models that do much work for each pair
 
 Overrides: TypeAlias = Mapping[str, Any]
 Library: TypeAlias = Literal["torch", "lightgbm"] | None  # that a model computes with
+Use: TypeAlias = Literal["direction", "weights", "time", "features"]  # of a graph
 Presets: TypeAlias = dict[str, dict[str, Any]]  # settings by dataset name
+
+WEIGHTS: frozenset[Use] = frozenset({"weights"})
+DIRECTION: frozenset[Use] = frozenset({"direction"})
 
 
 @dataclass(frozen=True)
@@ -34,12 +38,18 @@ class Declaration:
     revision: int | str = 1  # raise it when equal settings stop giving equal scores
     library: Library = "torch"  # only torch's models use a GPU, and no other may import it
     stochastic: bool = True  # whether its scores depend on the seed
+    reads: frozenset[Use] = frozenset()  # but for the features, which its settings show
     code: OutsideCode | None = None  # of a model from outside
 
     @property
     def reference(self) -> str:
         """How a command names this model."""
         return self.code.reference if self.code else self.name
+
+    @property
+    def uses(self) -> frozenset[Use]:
+        """All that it can read of a graph, beside the simple view."""
+        return self.reads | {"features"} if self.has_setting("features") else self.reads
 
     def has_setting(self, key: str) -> bool:
         return key in self.settings.model_fields

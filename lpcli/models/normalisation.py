@@ -1,14 +1,13 @@
 """Rescaling the node features for one model. The dataset keeps its own."""
 
-from dataclasses import replace
 from typing import Annotated, Literal, TypeVar
 
 import numpy as np
 from pydantic import Field
 
 from lpcli.arrays import Floats
-from lpcli.data.graph import Features, Graph
-from lpcli.models.base import Context, Model
+from lpcli.data.graph import Features
+from lpcli.models.base import Model
 from lpcli.models.settings import FeatureSettings
 
 FeatureNorm = Annotated[
@@ -24,14 +23,18 @@ class NormalisingSettings(FeatureSettings):
 SettingsT = TypeVar("SettingsT", bound=NormalisingSettings)
 
 
-def normalised(features: Features, norm: FeatureNorm) -> Features:
-    """The features with each column scaled to length 1, or each row to sum 1."""
+def normalised(features: Features, norm: FeatureNorm, like: Features | None = None) -> Features:
+    """Scale each column to length 1, or each row to sum 1.
+
+    The lengths and the shift are those of `like`, by default the features themselves.
+    """
+    like = features if like is None else like
     if norm == "columns":  # as OGB's examples do to the coordinates of ogbl-vessel
-        lengths = np.sqrt((features**2).sum(0, dtype=np.float64))
+        lengths = np.sqrt((like**2).sum(0, dtype=np.float64))
         return _divided(features, np.where(lengths > 0, lengths, 1))
     if norm == "rows":  # as PyG's NormalizeFeatures, which leaves the rows that sum to less
         if isinstance(features, np.ndarray):  # the shift would fill a sparse matrix
-            features = features - features.min()
+            features = features - like.min()
         return _divided(features, np.maximum(abs(features).sum(1), 1)[:, None])
     return features
 
@@ -42,9 +45,7 @@ def _divided(features: Features, divisors: Floats) -> Features:
 
 
 class NormalisingModel(Model[SettingsT]):
-    """As a model's first base, it gives the later ones a training graph with rescaled features."""
+    """As a neural model's first base, it rescales the features that the network reads."""
 
-    def __init__(self, settings: SettingsT, train: Graph, context: Context) -> None:
-        if train.features is not None and settings.feature_norm != "none":
-            train = replace(train, features=normalised(train.features, settings.feature_norm))
-        super().__init__(settings, train, context)
+    def rescaled(self, features: Features) -> Features:
+        return normalised(features, self.settings.feature_norm, self.train.features)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_args
 
 from lpcli.errors import InputError
 from lpcli.models.base import Model
-from lpcli.models.declaration import SLOW_SEARCH_PAIRS, Declaration
+from lpcli.models.declaration import SLOW_SEARCH_PAIRS, Declaration, Use
 from lpcli.models.outside_code import OutsideCode
 from lpcli.models.settings import Settings
 
@@ -37,6 +37,9 @@ def declare_exactly(code: OutsideCode) -> Declaration:
     }
     if strangers := named["space"].keys() - settings.model_fields.keys():
         raise InputError(f"the space of {code.name} has '{min(strangers)}', which is no setting.")
+    uses = getattr(model, "uses", ())
+    if not set(uses) <= set(get_args(Use)):
+        raise InputError(f"`uses` of {code.name} must be a list from {', '.join(get_args(Use))}.")
     return Declaration(
         code.name,
         FAMILY,
@@ -46,6 +49,7 @@ def declare_exactly(code: OutsideCode) -> Declaration:
         settings,
         search_pairs=SLOW_SEARCH_PAIRS,
         revision=code.digest,
+        reads=frozenset(uses),
         code=code,
         **named,
     )

@@ -21,6 +21,11 @@ ValidShare = Annotated[Share, Field(description="share of the validation pairs t
 class Settings(Schema):
     """The base of every model's settings, and all that a model without any needs."""
 
+    @property
+    def unused_inputs(self) -> frozenset[str]:
+        """What the model could use of a graph, but does not with these settings."""
+        return frozenset()
+
 
 class TrainingSettings(Settings):
     """What the shared training loop reads."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import torch
 from torch import Tensor
@@ -10,6 +10,8 @@ from torch.nn.functional import embedding_bag
 
 from lpcli.arrays import Floats, Ints
 from lpcli.models.transfer import on_device
+
+_Multiply: TypeAlias = Callable[[Tensor], Tensor]
 
 _ENTRIES_AT_ONCE = 16_384
 
@@ -47,10 +49,14 @@ def symmetric_product(matrix: Csr, dense: Tensor) -> Tensor:
     return symmetric_map(partial(product, matrix), dense)
 
 
-def symmetric_map(multiply: Callable[[Tensor], Tensor], dense: Tensor) -> Tensor:
+def constant_product(matrix: Csr, transpose: Csr, dense: Tensor) -> Tensor:
+    """`matrix @ dense` for any constant matrix, whose backward pass takes its `transpose`."""
+    return _linear_map(partial(product, matrix), partial(product, transpose), dense)
+
+
+def symmetric_map(multiply: _Multiply, dense: Tensor) -> Tensor:
     """As `symmetric_product`, for a matrix that `multiply` applies and need not store."""
-    result: Tensor = _SymmetricProduct.apply(multiply, dense)  # type: ignore[no-untyped-call]
-    return result
+    return _linear_map(multiply, multiply, dense)
 
 
 def entry_dots(matrix: Csr, rows: Tensor, mirror: Tensor, vectors: Tensor) -> Tensor:
@@ -80,12 +86,17 @@ class _EntryDots(torch.autograd.Function):
         return None, None, None, product(matrix._replace(values=both_ways), vectors)
 
 
-class _SymmetricProduct(torch.autograd.Function):
+def _linear_map(multiply: _Multiply, transposed: _Multiply, dense: Tensor) -> Tensor:
+    result: Tensor = _LinearMap.apply(multiply, transposed, dense)  # type: ignore[no-untyped-call]
+    return result
+
+
+class _LinearMap(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, multiply: Callable[[Tensor], Tensor], dense: Tensor) -> Tensor:
-        ctx.multiply = multiply
+    def forward(ctx: Any, multiply: _Multiply, transposed: _Multiply, dense: Tensor) -> Tensor:
+        ctx.transposed = transposed
         return multiply(dense.detach().contiguous())
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor]:
-        return None, ctx.multiply(gradient.contiguous())
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, None, Tensor]:
+        return None, None, ctx.transposed(gradient.contiguous())

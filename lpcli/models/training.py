@@ -5,6 +5,7 @@ import time
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import Any, Generic, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -12,10 +13,10 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from lpcli.arrays import Array
-from lpcli.data.graph import Graph
+from lpcli.data.graph import Features, Graph
 from lpcli.data.negatives import training_negatives
-from lpcli.errors import RunError
-from lpcli.models.base import Context, Epoch, Model, Training, Validate
+from lpcli.errors import InputError, RunError
+from lpcli.models.base import Context, Epoch, Model, Training, Validate, require_like_features
 from lpcli.models.checkpoints import TrainingState
 from lpcli.models.features import NodeFeatures
 from lpcli.models.settings import TrainingSettings
@@ -41,8 +42,11 @@ class NeuralModel(Model[SettingsT], Generic[SettingsT, Inputs]):
     def __init__(self, settings: SettingsT, train: Graph, context: Context) -> None:
         super().__init__(settings, train, context)
         self.device = torch.device(context.device)
-        usable = train.features if settings.reads_features else None
-        self.features = None if usable is None else NodeFeatures(usable)
+        self._reads_features = settings.reads_features and train.features is not None
+        self.features = (
+            NodeFeatures(self.rescaled(train.features)) if self._reads_features else None
+        )
+        self._other_features: WeakKeyDictionary[Graph, NodeFeatures] = WeakKeyDictionary()
         self.non_links = training_negatives(train)
         # A list seeds another stream than the split, which takes the same number on its own.
         self.random = np.random.RandomState([context.seed, 1])
@@ -53,6 +57,26 @@ class NeuralModel(Model[SettingsT], Generic[SettingsT, Inputs]):
     @property
     def valid_share(self) -> float:
         return self.settings.valid_share
+
+    @property
+    def learns_node_vectors(self) -> bool:
+        """Whether it has parameters for each training node, and so cannot score any other."""
+        return False
+
+    def rescaled(self, features: Features) -> Features:
+        """Bring any graph's features to the scale on which the network reads them."""
+        return features
+
+    def features_of(self, graph: Graph) -> NodeFeatures | None:
+        """Return what the network reads of this graph's nodes, or raise an InputError."""
+        if self.learns_node_vectors and graph.num_nodes != self.train.num_nodes:
+            raise InputError("this model has a vector for each training node, and scores no other.")
+        if graph.features is self.train.features or not self._reads_features:
+            return self.features
+        if graph not in self._other_features:
+            features = self.rescaled(require_like_features(graph, self.train))
+            self._other_features[graph] = NodeFeatures(features)
+        return self._other_features[graph]
 
     @abstractmethod
     def build_network(self) -> nn.Module:

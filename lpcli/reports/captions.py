@@ -48,6 +48,7 @@ def warning_sentences(entries: list[Entry], titles: dict[Benchmark, str]) -> lis
     for benchmark, rivals in by_benchmark(entries).items():
         if len({_splits(entry) for entry in rivals if entry.runs}) > 1:
             facts.append((titles[benchmark], "the rows do not all rest on the same splits"))
+        facts += [(titles[benchmark], statement) for statement in _what_is_ignored(rivals)]
     for entry in entries:
         cell = f"{entry.row} on {titles[entry.benchmark]}"
         if entry.failures and entry.failures[-1].status != "no data":
@@ -83,6 +84,18 @@ def significance_sentences(judgements: list[tuple[str, Judgement]], alpha: float
         (column, statements[judgement.method].format(judgement.splits_needed))
         for column, judgement in judgements
     )
+
+
+def _what_is_ignored(entries: list[Entry]) -> list[str]:
+    """Which rows ran without the graph's direction or weights, as their runs have recorded it."""
+    rows = defaultdict(list)
+    for entry in entries:
+        if entry.runs and (ignored := entry.runs[0].result.details.get("ignored")):
+            rows[ignored].append(entry.row)
+    return [
+        f"{', '.join(names)} {'ignore' if names[1:] else 'ignores'} {ignored}"
+        for ignored, names in rows.items()
+    ]
 
 
 def _splits(entry: Entry) -> frozenset[int]:

@@ -13,6 +13,7 @@ def description_tables(
     facts = {
         "nodes": graph.nodes,
         "links": graph.edges,
+        "of them two-way": graph.two_way_links if graph.directed else None,
         "nodes without a link": graph.isolated_nodes,
         "of them newcomers": graph.newcomers or None,
         "components": graph.components,
@@ -24,11 +25,15 @@ def description_tables(
         "edge homophily": graph.edge_homophily,
         "adjusted homophily": graph.adjusted_homophily,
     }
+    reverses = f"{graph.reversed_rows:,} were the reverse of another, " * (not graph.directed)
     cleaning = (
-        f"Direction is ignored. Of {graph.rows:,} rows, {graph.reversed_rows:,} were the reverse "
-        f"of another, {graph.repeats:,} were repeats and {graph.self_loops:,} were self-loops; "
+        f"Direction is {'kept' if graph.directed else 'ignored'}. Of {graph.rows:,} rows, "
+        f"{reverses}{graph.repeats:,} were repeats and {graph.self_loops:,} were self-loops; "
         "these were dropped."
     )
+    if dataset.graph.weights is not None:
+        when = " at its first time" * protocol.by_time
+        cleaning += f" A link's weight is the sum over its rows{when}."
     parts: dict[str, list[int | None]] = {
         "links (targets)": [split.train, split.valid, split.test],
         "negatives": [split.train_negatives, split.valid_negatives, split.test_negatives],
@@ -42,6 +47,7 @@ def description_tables(
     if split.valid_in_input or split.test_in_input:
         parts["targets that are also input"] = [None, split.valid_in_input, split.test_in_input]
     pool = "the supplied ones" if split.train_negatives else "the training graph's non-links"
+    pool = "the links' reverses" if protocol.negatives == "reversed" else pool
     rules = [
         f"Protocol: {protocol.describe()}.",
         f"Models draw training negatives from {pool}. An unseen end has no training link.",

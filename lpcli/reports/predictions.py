@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from lpcli.arrays import Floats
 from lpcli.data.dataset import Dataset
-from lpcli.data.graph import Graph
 from lpcli.data.own.export import csv_field
 from lpcli.reports.table import Cell, Line, Table
 from lpcli.wording import plural
@@ -36,9 +35,7 @@ def prediction_rows(
     if titles := dataset.own.node_titles:
         for row, (source, target) in zip(rows, pairs.tolist(), strict=True):
             row |= {"source_name": titles[source], "target_name": titles[target]}
-    filtered = Graph(
-        graph.num_nodes, pairs[:0] if dataset.own.filtered is None else dataset.own.filtered
-    )
+    filtered = graph.with_rows(pairs[:0] if dataset.own.filtered is None else dataset.own.filtered)
     notes = [
         "known link" if known else "filtered row" if weak else ""
         for known, weak in zip(graph.has_links(pairs), filtered.has_links(pairs), strict=True)

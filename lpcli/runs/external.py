@@ -9,8 +9,8 @@ from lpcli.arrays import Array, Floats, Ints
 from lpcli.data.catalog import Source
 from lpcli.data.dataset import Dataset
 from lpcli.data.graph import Graph
-from lpcli.data.split import HeldOut
 from lpcli.data.splitting import split_dataset
+from lpcli.data.task import Queries
 from lpcli.errors import InputError
 from lpcli.evaluation.evaluator import evaluate
 from lpcli.evaluation.metrics import mean_metrics, nearly_constant
@@ -27,7 +27,7 @@ class _Scores:
     def __call__(self, pairs: Ints) -> Floats:
         return np.append(self.values, np.nan)[_slots(self.pairs, pairs)]
 
-    def lacking(self, held_out: HeldOut) -> Array:
+    def lacking(self, held_out: Queries) -> Array:
         pairs = np.concatenate([held_out.positives, held_out.negatives.reshape(-1, 2)])
         return np.asarray(pairs[np.isnan(self(pairs))])
 
@@ -88,7 +88,7 @@ def _read_scores(path: Path, dataset: Dataset, encoding: str | None) -> _Scores:
     if column is None and (table.header or len(table.columns) != 3):
         raise InputError(f"{path} needs the columns source, target and score.")
     given = numbers(table, 2 if column is None else column)
-    graph = Graph.from_rows(dataset.graph.num_nodes, pairs)
+    graph = dataset.graph.with_rows(pairs)
     slots, values = _slots(graph, pairs), np.full(len(graph.links) + graph.num_nodes, np.nan)
     values[slots[::-1]] = given[::-1]  # the first of each pair's rows stays
     # Scored in two batches, a pair can differ in the last digits of a 32-bit number.
@@ -96,7 +96,8 @@ def _read_scores(path: Path, dataset: Dataset, encoding: str | None) -> _Scores:
         row, earlier = int(clash.argmax()), np.argmax(slots == slots[clash.argmax()])
         raise InputError(
             f"{table.at(row)}: {rows.spell(row)} has another score than in {table.unit} "
-            f"{table.lines[earlier]}. A pair has one score, whichever way round it is written."
+            f"{table.lines[earlier]}. "
+            "A pair has one score; in an undirected graph, whichever way round it is written."
         )
     return _Scores(graph, values)
 

@@ -134,7 +134,7 @@ def test_one_archive_brings_all_of_hearts_graphs_with_their_own_features(publish
     shutil.make_archive(publisher.folder / "all", "gztar", publisher.folder / "packed")
     monkeypatch.setattr("lpcli.data.sources.heart._ARCHIVE", f"{publisher.url}/all.tar.gz")
     for name in ("heart-cora", "heart-pubmed"):
-        split = SOURCES[name].origin.load("tiny", None).official
+        split = SOURCES[name].origin.load("tiny", None).given[0]
         assert np.array_equal(split.train.features, np.eye(6))
         assert (split.test.positives.tolist(), split.test.negatives.tolist()) == (
             [[3, 4]],

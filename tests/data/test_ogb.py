@@ -40,7 +40,7 @@ def by_ogb(tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize("name", SPLIT_FOLDERS)
 def test_the_graph_and_the_official_metric_equal_ogbs(lpcli, by_ogb, name):
     graph, parts = by_ogb(name)
-    train = SOURCES[name].load(Path("data")).official.train
+    train = SOURCES[name].load(Path("data")).given[0].train
     assert as_set(train.links) == as_set(graph["edge_index"].T)
     assert train.num_nodes == graph["num_nodes"]
     if graph["node_feat"] is None:
@@ -80,14 +80,14 @@ def test_overlap_inside_an_official_split_is_counted(lpcli, by_ogb):
 
 def test_supplied_training_negatives_are_the_ones_trained_on(by_ogb, tmp_path):
     _, parts = by_ogb("ogbl-vessel")
-    train = SOURCES["ogbl-vessel"].load(tmp_path / "data").official.train
+    train = SOURCES["ogbl-vessel"].load(tmp_path / "data").given[0].train
     [(batch, labels)] = build("gcn", train).batches()
     assert as_set(batch.pairs[labels.numpy() == 0]) <= as_set(parts["train"]["edge_neg"])
 
 
 def test_a_prepared_graph_is_memory_mapped(tmp_path):
     write_ogb_folder(tmp_path / "tiny", "ogbl-citation2")
-    split = find_source(str(tmp_path / "tiny")).load(None).official
+    split = find_source(str(tmp_path / "tiny")).load(None).given[0]
     train = split.train
     for array in (train.links, train.features, *train.adjacency, split.test.negatives):
         while isinstance(array, np.ndarray):

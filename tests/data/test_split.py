@@ -7,8 +7,8 @@ from sklearn.metrics import roc_auc_score
 
 from lpcli.data.negatives import NonLinks
 from lpcli.data.protocol import Protocol
-from lpcli.data.split import unseen_ends
 from lpcli.data.statistics import describe_split
+from lpcli.data.task import unseen_ends
 from lpcli.errors import InputError
 from tests.graphs import (
     as_set,

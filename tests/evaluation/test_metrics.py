@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from ogb.linkproppred import Evaluator
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from lpcli.data.split import HeldOut
+from lpcli.data.task import Queries
 from lpcli.errors import RunError
 from lpcli.evaluation.evaluator import evaluate
 from lpcli.evaluation.metrics import against_shared, mean_metrics, nearly_constant
 
 tied_scores = st.lists(st.integers(-4, 4).map(float), min_size=1, max_size=120).map(np.array)
-HELD_OUT = HeldOut(
+HELD_OUT = Queries(
     np.array([[i, 500] for i in range(200)]), np.array([[i, 501] for i in range(200)])
 )
 
@@ -36,7 +36,7 @@ def test_links_with_their_own_negatives_rank_as_in_ogb(num_links, rivals, seed):
         return table[batch[:, 0], batch[:, 1] - num_links]
 
     with patch("lpcli.evaluation.evaluator._PAIRS_PER_CALL", 100):
-        metrics = evaluate(scorer, HeldOut(pairs[:, 0], pairs[:, 1:, ::-1])).metrics
+        metrics = evaluate(scorer, Queries(pairs[:, 0], pairs[:, 1:, ::-1])).metrics
     assert max(asked) <= 100
     scores = {"y_pred_pos": torch.tensor(table[:, 0]), "y_pred_neg": torch.tensor(table[:, 1:])}
     expected = Evaluator("ogbl-citation2").eval(scores)

@@ -13,6 +13,14 @@ from lpcli.data.own import values
 from lpcli.data.own.attributes import Attributes, split_off_key
 from lpcli.data.own.ends import find_column
 from lpcli.data.own.graph_file import GraphFile
+from lpcli.data.own.link_kinds import (
+    declared_direction,
+    direction_hints,
+    direction_warnings,
+    require_direction,
+    row_weights,
+    weight_warnings,
+)
 from lpcli.data.own.node_features import with_features
 from lpcli.data.own.nodes import Nodes, read_nodes
 from lpcli.data.own.pair_rows import PairRows, read_pairs, require_certain_header, require_one_kind
@@ -29,6 +37,7 @@ class Edges:
     weights: Floats | None
     times: Floats | None  # in the file's own unit, or in seconds if they are dates
     filtered: Pairs | None  # the rows under the least weight; -1 for an id that only they have
+    declared_direction: bool | None  # what the file says of it
 
 
 def read_edges(
@@ -39,6 +48,8 @@ def read_edges(
     `given` are attributes that came with a graph from Python.
     """
     rows = read_pairs(file.table, reading)
+    declared = declared_direction(replace(file, table=rows.table))
+    require_direction(rows.table.path, declared, reading)
     require_certain_header(rows)
     if reading.bipartite is None:
         require_one_kind(rows)
@@ -48,8 +59,9 @@ def read_edges(
         column: use for column, use in ((weight, "weight"), (time, "time")) if column is not None
     }
     sentences, warnings = [rows.describe(uses), *file.notes], []
-    if signs := find_signs(table, [*rows.ends, *uses]):
-        if weight is None:
+    filters = reading.min_weight is not None
+    if signs := find_signs(table, [*rows.ends, *(c for c in uses if filters or c != weight)]):
+        if not filters:
             raise InputError(f"{table.path}: {signs.doubt}. {signs.options}")
         warnings.append(f"{table.path.name}: {signs.doubt}, but only --weight drops any.")
 
@@ -72,7 +84,7 @@ def read_edges(
     nodes = read_nodes(sources, targets, files, reading, [*given, *inside])
     times = None if time is None else values.times(rows.table, time)
     filtered = None if weak is None else weak.numbered(nodes.names)
-    edges = Edges(rows.numbered(nodes.names), weights, times, filtered)
+    edges = Edges(rows.numbered(nodes.names), weights, times, filtered, declared)
     return (
         edges,
         nodes,
@@ -80,18 +92,40 @@ def read_edges(
     )
 
 
-def dataset_of(name: str, edges: Edges, nodes: Nodes, own: OwnData) -> Dataset:
-    """The undirected, simple graph of the edges."""
-    graph = Graph.from_rows(len(nodes.names.ids), edges.pairs, None, nodes.names.first_side)
+def dataset_of(name: str, edges: Edges, nodes: Nodes, own: OwnData, reading: Reading) -> Dataset:
+    """Make the graph of the edges, with their direction and weights if those were asked for."""
+    size, first_side = len(nodes.names.ids), nodes.names.first_side
+    graph = Graph.from_rows(size, edges.pairs, None, first_side, reading.is_directed)
     if not len(graph.links):
         raise InputError(f"{name} has only self-loops, and so no link to predict.")
+    first_times = None if edges.times is None else _first_times(graph, edges.pairs, edges.times)
+    if reading.is_weighted:
+        graph = _with_weights(graph, edges, first_times)
     own = replace(
         own,
-        times=None if edges.times is None else _first_times(graph, edges.pairs, edges.times),
+        times=None if first_times is None else np.unique(first_times, return_inverse=True)[1],
         filtered=None if edges.filtered is None else _filtered_links(graph, edges.filtered),
     )
     graph, own = with_features(graph, nodes, own)
-    return Dataset.of(name, graph, edges.pairs, nodes.labels(), own=own)
+    dataset = Dataset.of(name, graph, edges.pairs, nodes.labels(), own=own)
+    counts, (links_note, *other_notes) = dataset.statistics, own.notes
+    hints = direction_hints(edges.declared_direction, counts, reading)
+    own = replace(
+        own,
+        notes=[" ".join([links_note, *hints]), *other_notes],
+        warnings=[*own.warnings, *direction_warnings(counts), *weight_warnings(graph)],
+    )
+    return replace(dataset, own=own)
+
+
+def _with_weights(graph: Graph, edges: Edges, first_times: Floats | None) -> Graph:
+    """The graph with its links' weights. Where all are equal, they say nothing and are left out."""
+    rows, weights = edges.pairs, np.asarray(edges.weights)
+    if first_times is not None:  # a later row may be from the time of the held-out links
+        first = edges.times == np.append(first_times, np.nan)[graph.positions(rows)]
+        rows, weights = rows[first], weights[first]
+    weighted = graph.with_rows(rows, row_weights(graph, rows, weights))
+    return weighted if np.ptp(np.asarray(weighted.weights)) else graph
 
 
 def _hint_at_sides(rows: PairRows) -> list[str]:
@@ -105,14 +139,14 @@ def _hint_at_sides(rows: PairRows) -> list[str]:
     return []
 
 
-def _first_times(graph: Graph, pairs: Ints, times: Floats) -> Ints:
-    """For each link, the rank of the earliest time at which a row has it."""
+def _first_times(graph: Graph, pairs: Ints, times: Floats) -> Floats:
+    """For each link, the earliest time at which a row has it."""
     proper = pairs[:, 0] != pairs[:, 1]
     first = np.full(len(graph.links), np.inf)
     np.minimum.at(first, graph.positions(pairs[proper]), times[proper])
-    return np.unique(first, return_inverse=True)[1]
+    return first
 
 
 def _filtered_links(graph: Graph, pairs: Pairs) -> Pairs:
     pairs = pairs[(pairs >= 0).all(axis=1)]
-    return Graph.from_rows(graph.num_nodes, pairs[~graph.has_links(pairs)]).links
+    return graph.with_rows(pairs[~graph.has_links(pairs)]).links

@@ -1,6 +1,7 @@
 """Writing pairs under the user's own ids, in the form that lpcli reads back."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,10 @@ import numpy as np
 from lpcli.arrays import Ints, chunks
 from lpcli.data.dataset import Dataset
 from lpcli.data.formulas import guarded
-from lpcli.data.graph import Features
+from lpcli.data.graph import Features, Graph
 from lpcli.data.own.manifest import FEATURES, MANIFEST, Manifest
 from lpcli.data.protocol import Protocol
-from lpcli.data.split import HeldOut, Split
+from lpcli.data.task import Queries, Task
 from lpcli.errors import InputError
 from lpcli.files import whole_folder
 
@@ -27,7 +28,7 @@ def csv_field(value: object) -> str:
 
 
 def export_split(
-    folder: Path, dataset: Dataset, protocol: Protocol, seed: int, split: Split
+    folder: Path, dataset: Dataset, protocol: Protocol, seed: int, split: Task
 ) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists and is not empty. Choose a new folder for --export.")
@@ -35,7 +36,7 @@ def export_split(
     fields = [csv_field(name) for name in ids]
     given = train.links[:0] if train.given_negatives is None else train.given_negatives
     parts = {
-        "train": HeldOut(train.links, given),
+        "train": Queries(train.links, given, train.weights),
         "valid": split.valid,
         "test": split.test,
     }
@@ -44,23 +45,19 @@ def export_split(
         for name, part in parts.items():
             paired[part.positives] = paired[part.negatives] = True
             with (draft / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
-                file.writelines(_lines(part, fields, train.first_side))
+                file.writelines(_lines(part, fields, train))
         if train.features is not None:
             _save_features(draft / FEATURES, ids, train.features)
-        lone, side = (
-            np.flatnonzero(~paired & ~train.is_newcomer).tolist(),
-            train.first_side or len(ids),
-        )
+        lone = np.flatnonzero(~paired & ~train.is_newcomer)
+        is_source = train.sides.is_source(lone)
         manifest = Manifest(
             dataset=dataset.name,
             fingerprint=dataset.fingerprint,
             split_seed=seed,
             protocol=protocol,
             overlapping=protocol.negatives in ("supplied", "published-hard"),
-            unpaired_nodes=(
-                [ids[n] for n in lone if n < side],
-                [ids[n] for n in lone if n >= side],
-            ),
+            unpaired_nodes=([ids[n] for n in lone[is_source]], [ids[n] for n in lone[~is_source]]),
+            has_weights=train.weights is not None,
         )
         (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2), "utf-8")
 
@@ -77,17 +74,23 @@ def _save_features(path: Path, ids: Sequence[str], features: Features) -> None:
     np.savez_compressed(path, ids=np.array([*map(guarded, ids)]), **arrays)
 
 
-def _lines(part: HeldOut, fields: list[str], first_side: int | None) -> Iterator[str]:
-    def rows(pairs: Ints, ending: str) -> Iterable[str]:
-        for block in chunks(pairs, _ROWS_AT_ONCE):
-            ordered = np.sort(block, axis=1) if first_side else block  # sources come first
-            yield from (f"{fields[a]},{fields[b]},{ending}\n" for a, b in ordered.tolist())
+def _lines(part: Queries, fields: list[str], graph: Graph) -> Iterator[str]:
+    weighted = part.weights is not None
+    weights = [f",{weight!r}" for weight in np.asarray(part.weights).tolist()] if weighted else []
 
-    yield "source,target,label" + ("\n" if part.shared else ",group\n")
+    def rows(pairs: Ints, ending: str, weights: Sequence[str] = ()) -> Iterable[str]:
+        last_fields = chain(weights, repeat("," * weighted))  # a negative has no weight
+        for block in chunks(pairs, _ROWS_AT_ONCE):
+            ordered = graph.oriented(block) if graph.has_roles else block  # sources come first
+            for (a, b), last in zip(ordered.tolist(), last_fields, strict=False):
+                yield f"{fields[a]},{fields[b]},{ending}{last}\n"
+
+    yield "source,target,label" + ",group" * (not part.shared) + ",weight" * weighted + "\n"
     if part.shared:
-        yield from rows(part.positives, "1")
+        yield from rows(part.positives, "1", weights)
         yield from rows(part.negatives, "0")
         return
     for group, negatives in enumerate(part.negatives):
-        yield from rows(part.positives[group : group + 1], f"1,{group}")
+        own = slice(group, group + 1)
+        yield from rows(part.positives[own], f"1,{group}", weights[own])
         yield from rows(negatives, f"0,{group}")

@@ -17,6 +17,7 @@ class GraphFile:
     nodes: tuple[Sequence[str], Sequence[str]] = ((), ())  # sources and targets, linked or not
     attributes: tuple[Table | None, Table | None] = (None, None)  # of those; the ids come first
     notes: list[str] = field(default_factory=list)
+    directed: bool | None = None  # where the format says
 
 
 def table_of(path: Path, columns: Mapping[str, Any], unit: str) -> Table:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from lpcli.data.own.reading import Reading
 from lpcli.data.protocol import Protocol
 from lpcli.errors import InputError
 
@@ -20,6 +21,14 @@ class Manifest(BaseModel):
     protocol: Protocol
     overlapping: bool  # published splits can be, and are taken as they are
     unpaired_nodes: tuple[list[str], list[str]]  # sources and targets that are in no row
+    has_weights: bool = False
+
+    def completed(self, reading: Reading) -> Reading:
+        """Add to the user's options the kind of graph that was exported."""
+        kind: dict[str, object] = {"bipartite": reading.bipartite or self.protocol.bipartite}
+        kind |= {"directed": True} if self.protocol.directed else {}
+        kind |= {"weight": "weight"} if self.has_weights else {}
+        return reading.model_copy(update=kind)
 
 
 def read_manifest(folder: Path) -> Manifest | None:

@@ -159,9 +159,8 @@ def _entries(
     if apart and reading.bipartite is False and two_ends:  # a column for each link
         ends = sources[entries.row[np.argsort(entries.col, kind="stable")]].reshape(-1, 2)
         links = {"source": ends[:, 0], "target": ends[:, 1]}
-        return GraphFile(
-            table_of(path, links, "column"), (sources.astype(str).tolist(), ()), notes=[note]
-        )
+        ids = sources.astype(str).tolist()
+        return GraphFile(table_of(path, links, "column"), (ids, ()), notes=[note], directed=False)
     if len(sources) != len(targets) and not reading.bipartite and sources.dtype != object:
         other = " If each column is a link, give --no-bipartite." * bool(two_ends)
         raise InputError(

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,8 @@ def node_link(content: Content, reading: Reading) -> GraphFile:
     )
     if key is None or "nodes" not in document:
         raise InputError(f"{content.path} is not node-link JSON: it needs 'nodes' and 'links'.")
+    declared = document.get("directed")  # D3's files do not say
+    document |= {"directed": declared or (declared is None and reading.is_directed)}
     document |= {"multigraph": True, key: [_without(link, "key") for link in document[key]]}
     graph = nx.node_link_graph(document, edges=key)
     if len(graph) > len(document["nodes"]):
@@ -56,28 +59,33 @@ def node_link(content: Content, reading: Reading) -> GraphFile:
         by_id = [link | {end: listed[link[end]] for end in _ENDS} for link in document[key]]
         graph = nx.node_link_graph(document | {key: by_id}, edges=key)
     has_ids = any("id" in node for node in document["nodes"])
-    return network_graph(content.path, graph, None if has_ids else "name", reading)
+    file = network_graph(content.path, graph, None if has_ids else "name", reading)
+    return replace(file, directed=declared)
 
 
 def pajek(content: Content, reading: Reading) -> GraphFile:
     """Pajek's .net. networkx would read its lists of neighbours as weights, and has no sides."""
     graph, section, matrix_row, first_side = nx.MultiDiGraph(), "", 0, 0
+    sections = set()
     for line in content.text(reading.encoding).split("\n"):
         if not line.strip() or line.startswith("%"):
             continue
         first, *rest = fields(line, " ")
         if first.startswith("*"):
             section, matrix_row = first.lower(), 0
+            sections.add(section)
             if section == "*vertices":
                 check_claim(content.path, int(rest[0]), 0)
                 graph.add_nodes_from(range(1, int(rest[0]) + 1))
                 first_side = int(rest[1]) if rest[1:] else 0
         elif section == "*vertices":
             graph.nodes[int(first)]["label"] = rest[0] if rest else first
-        elif section in ("*edges", "*arcs"):
-            graph.add_edge(int(first), int(rest[0]), weight=rest[1] if rest[1:] else 1)
-        elif section in ("*edgeslist", "*arcslist"):
-            graph.add_edges_from((int(first), int(other)) for other in rest)
+        elif section in ("*edges", "*arcs", "*edgeslist", "*arcslist"):
+            listed = section.endswith("list")
+            links = [(int(first), int(other)) for other in (rest if listed else [rest[0]])]
+            if reading.is_directed and section.startswith("*edges"):  # which run both ways
+                links += [link[::-1] for link in links]
+            graph.add_edges_from(links, **({} if listed else {"weight": [*rest, 1][1]}))
         elif section == "*matrix":
             matrix_row += 1
             cells = enumerate([first, *rest], start=first_side + 1)
@@ -86,7 +94,9 @@ def pajek(content: Content, reading: Reading) -> GraphFile:
         raise InputError(f"{content.path} says that it has two kinds of node. Give --bipartite.")
     if first_side:
         nx.set_node_attributes(graph, {node: int(node > first_side) for node in graph}, "bipartite")
-    return network_graph(content.path, graph, "label", reading)
+    has_arcs = any(section.startswith("*arcs") for section in sections)
+    declared = None if "*matrix" in sections else has_arcs
+    return replace(network_graph(content.path, graph, "label", reading), directed=declared)
 
 
 def sif(content: Content, reading: Reading) -> GraphFile:
@@ -134,6 +144,7 @@ def network_graph(path: Path, graph: Any, naming: str | None, reading: Reading) 
             _attributes(path, graph, second, names, unused),
         ),
         notes,
+        graph.is_directed(),
     )
 
 

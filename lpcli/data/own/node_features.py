@@ -96,10 +96,10 @@ class _Gathered:
 
     def _side(self, attributes: Attributes) -> Array:
         """[nodes] whether the attributes are for a node's side."""
-        on_second = np.arange(self.graph.num_nodes) >= (
-            self.graph.first_side or self.graph.num_nodes
-        )
-        return np.ones_like(on_second) if attributes.side is None else on_second == attributes.side
+        nodes, sides = np.arange(self.graph.num_nodes), self.graph.sides
+        if attributes.side is None:
+            return np.ones(len(nodes), bool)
+        return np.asarray(sides.is_source(nodes) != attributes.side)
 
     def _of_matrix(self, attributes: Attributes) -> tuple[list[Any], list[str]]:
         matrix, path = attributes.matrix, attributes.path

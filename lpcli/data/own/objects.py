@@ -33,7 +33,7 @@ def read_object(
         if matrix.shape[:1] != (len(ids),):
             raise InputError(f"features must have a row for each of the {len(ids):,} nodes.")
         given.append(Attributes(Path("features"), ids, matrix=matrix, makes_newcomers=False))
-    dataset = dataset_of(name, *read_edges(file, reading, files, given))
+    dataset = dataset_of(name, *read_edges(file, reading, files, given), reading)
     return replace(dataset, files=tuple(files.paths))
 
 

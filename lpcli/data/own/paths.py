@@ -45,9 +45,8 @@ class OwnFiles:
 
         if self.path.is_dir():
             return SplitFolder(self.path, self.reading).read(name, node_files)
-        return dataset_of(
-            name, *read_edges(open_graph(self.path, self.reading), self.reading, node_files)
-        )
+        file = open_graph(self.path, self.reading)
+        return dataset_of(name, *read_edges(file, self.reading, node_files), self.reading)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,16 +66,19 @@ def own_origin(path: Path, reading: Reading, base: Path) -> tuple[OwnFiles | Ogb
     if not path.is_dir():
         return origin, edge_list_protocol(reading)
     if (path / "raw").is_dir():
-        refuse_options(list(reading.reading_options), "a folder in OGB's layout")
-        return OgbFolder(path), official_protocol("mrr")  # defined for either form of negatives
+        others = [key for key in reading.reading_options if key != "directed"]
+        refuse_options(others, "a folder in OGB's layout")
+        protocol = official_protocol("mrr")  # which is defined for either form of negatives
+        return OgbFolder(path, reading.is_directed), _of_this_kind(protocol, reading)
+    given = reading.reading_options
     refuse_options(
-        [key for key in ("weight", "time", "layout") if getattr(reading, key)], "a given split"
+        [key for key in ("min_weight", "time", "layout") if key in given], "a given split"
     )
     if manifest := read_manifest(path):
-        bipartite = reading.bipartite or manifest.protocol.bipartite
-        origin = replace(origin, reading=reading.model_copy(update={"bipartite": bipartite}))
-        kept = {"input_graph": manifest.protocol.input_graph, "bipartite": bipartite}
-        return origin, official_protocol(manifest.protocol.metric).model_copy(update=kept)
+        reading, exported = manifest.completed(reading), manifest.protocol
+        protocol = official_protocol(exported.metric)
+        protocol = protocol.model_copy(update={"input_graph": exported.input_graph})
+        return replace(origin, reading=reading), _of_this_kind(protocol, reading)
     from lpcli.data.own.split_folder import SplitFolder
 
     supplied, grouped = SplitFolder(path, reading).negatives()
@@ -84,16 +86,18 @@ def own_origin(path: Path, reading: Reading, base: Path) -> tuple[OwnFiles | Ogb
     drawn = (
         {} if supplied else {"negatives": "random", "negatives_per_link": 1, "match_unseen": True}
     )
-    return origin, protocol.model_copy(update={"bipartite": bool(reading.bipartite), **drawn})
+    return origin, _of_this_kind(protocol.model_copy(update=drawn), reading)
 
 
 def edge_list_protocol(reading: Reading) -> Protocol:
-    return Protocol(
-        match_unseen=True,
-        bipartite=bool(reading.bipartite),
-        by_time=reading.time is not None,
-        min_weight=reading.min_weight,
-    )
+    by_time = reading.time is not None
+    protocol = Protocol(match_unseen=True, by_time=by_time, min_weight=reading.min_weight)
+    return _of_this_kind(protocol, reading)
+
+
+def _of_this_kind(protocol: Protocol, reading: Reading) -> Protocol:
+    kind = {"directed": reading.is_directed, "weighted": reading.is_weighted}
+    return protocol.model_copy(update={"bipartite": bool(reading.bipartite), **kind})
 
 
 def refuse_options(keys: list[str], subject: str) -> None:

@@ -26,12 +26,12 @@ def read_known_pairs(
 
     `value` names a column that the caller goes on to read.
     """
-    options = {"encoding": encoding, "bipartite": dataset.graph.first_side is not None}
+    options = {"encoding": encoding, "bipartite": dataset.graph.sides.two}
     reading = Reading.parse(options | {"layout": "edges"}, "option")
     rows = read_pairs(open_graph(path, reading).table, reading, dataset.own.end_names)
     pairs = rows.numbered(dataset.names)
     for row, side in np.argwhere(pairs < 0)[:1].tolist():
-        kind = "node" if dataset.graph.first_side is None else _SIDES[side]
+        kind = _SIDES[side] if dataset.graph.sides.two else "node"
         hint = " A header must say source and target." * (not rows.certain_header and not row)
         raise InputError(
             f"{rows.table.at(row)}: {dataset.name} has no {kind} '{rows.ids[side][row]}'.{hint}"
@@ -48,7 +48,7 @@ def read_known_pairs(
 def _require_clear_sides(rows: PairRows, dataset: Dataset) -> None:
     """Ask where a header has other names than the graph's, and the pairs exist either way round."""
     names, sides = rows.end_names, dataset.own.end_names
-    if dataset.graph.first_side is None or not names:
+    if not dataset.graph.sides.two or not names:
         return
     if find_named_ends(names) or {*map(key, names)} & {*map(key, sides)}:
         return

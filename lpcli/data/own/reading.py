@@ -37,6 +37,8 @@ class Reading(Schema):
     comments: bool | None = None  # whether every line that starts with # or % is one
     weight: ColumnName | None = None
     min_weight: float | None = None
+    unweighted: bool = False  # the weight only filters
+    directed: bool | None = None
     time: ColumnName | None = None
     bipartite: bool | None = None
     layout: Layout | None = None
@@ -53,13 +55,24 @@ class Reading(Schema):
 
     @model_validator(mode="after")
     def _check_pairs_of_options(self) -> Self:
-        if (self.weight is None) != (self.min_weight is None):
-            raise ValueError("weight and min_weight go together: a column, and its least value.")
+        if self.weight is None and self.min_weight is not None:
+            raise ValueError("min_weight needs weight, the column whose least value it is.")
+        if self.unweighted and self.min_weight is None:
+            raise ValueError("unweighted needs weight and min_weight, which then only filter.")
         if (self.source is None) != (self.target is None):
             raise ValueError("source and target go together: name both columns.")
         if (self.source_features or self.target_features) and not self.bipartite:
             raise ValueError("features for one side need two sides: give --bipartite.")
         return self
+
+    @property
+    def is_directed(self) -> bool:
+        """Between two sides every link points the same way, so direction would add nothing."""
+        return bool(self.directed and not self.bipartite)
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.weight is not None and not self.unweighted
 
     @property
     def column_names(self) -> list[str]:

@@ -8,10 +8,13 @@ from pathlib import Path
 import numpy as np
 import pyarrow.compute as pc
 
+from lpcli.arrays import Floats
 from lpcli.data.dataset import Dataset, OwnData
 from lpcli.data.graph import Graph
 from lpcli.data.node_names import NodeNames
+from lpcli.data.own.ends import find_column
 from lpcli.data.own.formats import open_graph
+from lpcli.data.own.link_kinds import row_weights, weight_warnings
 from lpcli.data.own.manifest import FEATURES, MANIFEST, read_manifest
 from lpcli.data.own.node_features import with_features
 from lpcli.data.own.nodes import read_nodes
@@ -20,7 +23,7 @@ from lpcli.data.own.reading import NodeFiles, Reading
 from lpcli.data.own.signs import find_signs
 from lpcli.data.own.values import numbers
 from lpcli.data.prepared import prepared
-from lpcli.data.split import HeldOut, Split
+from lpcli.data.task import Queries, Task
 from lpcli.errors import InputError
 
 _STEMS = {"train": ["train"], "valid": ["valid", "val", "validation", "dev"], "test": ["test"]}
@@ -115,14 +118,18 @@ class SplitFolder:
         )
         nodes = read_nodes(sources, targets, node_files, self.reading)
         names = nodes.names
-        held_out = [_held_out(part, names) for part in (valid, test)]
+        train_rows, directed = train.links.numbered(names), self.reading.is_directed
+        empty = Graph.from_rows(len(names.ids), train_rows[:0], None, names.first_side, directed)
+        held_out = [
+            replace(_held_out(part, names), weights=self._weights(part.links, empty, names))
+            for part in (valid, test)
+        ]
         if held_out[0].shared != held_out[1].shared:
             raise InputError(f"{self.path}: give a column 'group' in both valid and test.")
         if not (manifest and manifest.overlapping):
-            _refuse_overlap(parts, names, held_out[0].shared)
+            _refuse_overlap(parts, empty, names, held_out[0].shared)
 
-        train_rows = train.links.numbered(names)
-        graph = Graph.from_rows(len(names.ids), train_rows, None, names.first_side)
+        graph = empty.with_rows(train_rows, self._weights(train.links, empty, names))
         if not len(graph.links):
             raise InputError(f"{train.links.table.path} has only self-loops.")
         read = ", ".join(dict.fromkeys(rows.table.path.name for rows in files))
@@ -131,8 +138,11 @@ class SplitFolder:
             for use in ("label", "group")
             if (column := train.links.column(use)) is not None
         }
+        if self.reading.weight:
+            label[find_column(train.links.table, self.reading.weight)] = "weight"
+        note = f"Read: {read}. {train.links.describe(label)}"
         own = OwnData(
-            end_names=train.links.end_names, notes=[f"Read: {read}. {train.links.describe(label)}"]
+            end_names=train.links.end_names, notes=[note], warnings=weight_warnings(graph)
         )
         # A node that the split names is no newcomer, even if it is only in a negative.
         listed = np.zeros(len(names.ids), bool)
@@ -142,17 +152,23 @@ class SplitFolder:
             listed[names.numbers(ids, side)] = True
         graph, own = with_features(graph, nodes, own, listed)
         given = train.negatives.numbered(names) if train.negatives else None
-        official = Split(replace(graph, given_negatives=given), held_out[0], held_out[1])
+        official = Task(replace(graph, given_negatives=given), held_out[0], held_out[1])
         return Dataset.of_split(name, official, train_rows, nodes.labels(), own)
 
+    def _weights(self, links: PairRows, nodes: Graph, names: NodeNames) -> Floats | None:
+        if self.reading.weight is None:
+            return None
+        weights = numbers(links.table, find_column(links.table, self.reading.weight))
+        return row_weights(nodes, links.numbered(names), weights)
 
-def _held_out(part: _Part, names: NodeNames) -> HeldOut:
+
+def _held_out(part: _Part, names: NodeNames) -> Queries:
     links = part.links.numbered(names)
     if part.negatives is None:
-        return HeldOut(links, np.empty((0, 2), np.int64))
+        return Queries(links, np.empty((0, 2), np.int64))
     negatives, column = part.negatives.numbered(names), part.links.column("group")
     if column is None:
-        return HeldOut(links, negatives)
+        return Queries(links, negatives)
     owners = np.full(len(negatives), -1)
     if (theirs := part.negatives.column("group")) is not None:
         groups = pc.index_in(part.negatives.table.text(theirs), part.links.table.text(column))
@@ -162,16 +178,16 @@ def _held_out(part: _Part, names: NodeNames) -> HeldOut:
             f"{part.links.table.path}: each group needs one link, and all groups equally many "
             "negatives."
         )
-    return HeldOut(links, negatives[np.argsort(owners, kind="stable")].reshape(len(links), -1, 2))
+    return Queries(links, negatives[np.argsort(owners, kind="stable")].reshape(len(links), -1, 2))
 
 
-def _refuse_overlap(parts: list[_Part], names: NodeNames, shared: bool) -> None:
+def _refuse_overlap(parts: list[_Part], nodes: Graph, names: NodeNames, shared: bool) -> None:
     """Only links' own negatives may recur, since two links can have an end in common."""
     links = [part.links for part in parts]
     negatives = [part.negatives for part in parts if part.negatives]
     clashes = [*combinations(links, 2), *((one, other) for one in links for other in negatives)]
     for earlier, later in clashes + (list(combinations(negatives, 2)) if shared else []):
-        known = Graph.from_rows(len(names.ids), earlier.numbered(names))
+        known = nodes.with_rows(earlier.numbered(names))
         if (both := known.has_links(later.numbered(names))).any():
             row = int(both.argmax())
             raise InputError(

@@ -12,7 +12,7 @@ from lpcli.data.raw_files import ArchivedFiles, reading
 from lpcli.data.sources.attributed import planetoid
 from lpcli.data.sources.published_split import published_split
 from lpcli.data.sources.torch_files import load_arrays
-from lpcli.data.split import HeldOut
+from lpcli.data.task import Queries
 
 _ARCHIVE = "https://zenodo.org/records/22184581/files/HeaRT.tar.gz"
 _CONTENTS = {f"**/{name}": f"heart/{name}" for name in ("cora", "citeseer", "pubmed")}
@@ -56,10 +56,10 @@ class HeartFiles:
             train = _pairs(folder / "train_pos.txt")
             return published_split(name, len(features), train, valid, test, features)
 
-    def _held_out(self, folder: Path, part: str) -> HeldOut:
+    def _held_out(self, folder: Path, part: str) -> Queries:
         links, file = _pairs(folder / f"{part}_pos.txt"), folder / self._negatives_file(part)
         negatives = np.load(file, allow_pickle=False) if self.hard else _pairs(file)
-        return HeldOut(links[links[:, 0] != links[:, 1]], negatives)  # HeaRT skips self-loops
+        return Queries(links[links[:, 0] != links[:, 1]], negatives)  # HeaRT skips self-loops
 
 
 def _own_features(folder: Path) -> Floats:

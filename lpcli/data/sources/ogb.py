@@ -16,7 +16,7 @@ from lpcli.data.prepared import prepared
 from lpcli.data.raw_files import ArchivedFiles, reading
 from lpcli.data.sources.published_split import published_split
 from lpcli.data.sources.torch_files import load_arrays
-from lpcli.data.split import HeldOut
+from lpcli.data.task import Queries
 from lpcli.errors import InputError
 
 _PUBLISHER = "https://snap.stanford.edu/ogb/data/linkproppred"
@@ -29,6 +29,7 @@ class OgbDownload:
     name: str
     archive: str
     node_files: tuple[str, ...] = (_NODE_COUNT, _FEATURES)
+    directed: bool = False
 
     @property
     def raw(self) -> ArchivedFiles:
@@ -39,7 +40,7 @@ class OgbDownload:
         return self.raw.on_disk(data_dir)
 
     def load(self, name: str, data_dir: Path | None) -> Dataset:
-        return OgbFolder(self.raw.fetch(name, data_dir)).load(name, data_dir)
+        return OgbFolder(self.raw.fetch(name, data_dir), self.directed).load(name, data_dir)
 
 
 PPA = OgbDownload("ogbl-ppa", "ppassoc")
@@ -52,6 +53,7 @@ DDI = OgbDownload("ogbl-ddi", "ddi", (_NODE_COUNT,))
 @dataclass(frozen=True)
 class OgbFolder:
     path: Path
+    directed: bool = False
 
     def on_disk(self, data_dir: Path | None) -> bool:
         return self.path.is_dir()
@@ -59,7 +61,7 @@ class OgbFolder:
     def load(self, name: str, data_dir: Path | None) -> Dataset:
         node_files = [self.path / part for part in (_BINARY, _NODE_COUNT, _FEATURES)]
         files = [path for path in node_files if path.is_file()] + self._split_files()
-        return prepared(name, files, lambda: self._read(name))
+        return prepared(name, files, lambda: self._read(name), self.directed)
 
     def _split_files(self) -> list[Path]:
         folders = sorted({path.parent for path in self.path.glob("split/*/*.pt")})
@@ -87,7 +89,14 @@ class OgbFolder:
             num_nodes, features = self._read_nodes()
             # The input graph is the split's own training part, so it cannot hold a test link.
             return published_split(
-                name, num_nodes, _links(train), held_out[0], held_out[1], features, negatives
+                name,
+                num_nodes,
+                _links(train),
+                held_out[0],
+                held_out[1],
+                features,
+                negatives,
+                self.directed,
             )
 
     def _read_nodes(self) -> tuple[int, Floats | None]:
@@ -107,11 +116,11 @@ def _links(part: dict[str, Any]) -> Pairs:
     return np.column_stack([np.asarray(part["source_node"]), np.asarray(part["target_node"])])
 
 
-def _held_out(part: dict[str, Any]) -> HeldOut:
+def _held_out(part: dict[str, Any]) -> Queries:
     if "edge_neg" in part:
-        return HeldOut(_links(part), np.asarray(part["edge_neg"]))
+        return Queries(_links(part), np.asarray(part["edge_neg"]))
     targets: Array = np.asarray(part["target_node_neg"])  # [links, negatives]
     negatives = np.empty((*targets.shape, 2), np.int32)
     negatives[..., 0] = np.asarray(part["source_node"])[:, None]
     negatives[..., 1] = targets.clip(-1, np.iinfo(np.int32).max)  # what is out of range stays so
-    return HeldOut(_links(part), negatives)
+    return Queries(_links(part), negatives)

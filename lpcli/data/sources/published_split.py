@@ -7,7 +7,7 @@ import numpy as np
 from lpcli.arrays import Array, Floats, Pairs
 from lpcli.data.dataset import Dataset, check_size
 from lpcli.data.graph import Graph
-from lpcli.data.split import HeldOut, Split
+from lpcli.data.task import Queries, Task
 from lpcli.errors import InputError
 
 
@@ -15,10 +15,11 @@ def published_split(
     name: str,
     num_nodes: int,
     train_rows: Pairs,
-    valid: HeldOut,
-    test: HeldOut,
+    valid: Queries,
+    test: Queries,
     features: Floats | None = None,
     train_negatives: Pairs | None = None,
+    directed: bool = False,
 ) -> Dataset:
     check_size(num_nodes, len(train_rows))
     _check_pairs("training links", train_rows, num_nodes)
@@ -32,10 +33,9 @@ def published_split(
         raise InputError("only one of validation and test has negatives for each link")
     if features is not None and (len(features) != num_nodes or not np.isfinite(features).all()):
         raise InputError(f"the features must be finite numbers for all {num_nodes:,} nodes")
-    train = replace(
-        Graph.from_rows(num_nodes, train_rows, features), given_negatives=train_negatives
-    )
-    return Dataset.of_split(name, Split(train, valid, test), train_rows)
+    train = Graph.from_rows(num_nodes, train_rows, features, directed=directed)
+    train = replace(train, given_negatives=train_negatives)
+    return Dataset.of_split(name, Task(train, valid, test), train_rows)
 
 
 def _check_pairs(what: str, pairs: Array, num_nodes: int, leading: tuple[int, ...] = ()) -> None:

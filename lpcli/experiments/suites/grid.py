@@ -44,8 +44,8 @@ class Choices:
 
     def paired(self, seeds: Iterable[int], protocol: Protocol) -> list[tuple[int, int]]:
         """Each model seed after its split seed."""
-        fixed = 0 if protocol.has_one_split else self.split_seed
-        return [(seed if fixed is None else fixed, seed) for seed in seeds]
+        fixed = self.split_seed
+        return [(protocol.split_of(seed if fixed is None else fixed), seed) for seed in seeds]
 
 
 def make_grids(files: list[SuiteFile], choices: Choices) -> list[Grid]:
@@ -196,7 +196,11 @@ def _seeds(
     chosen = {choices.seed, choices.seeds, choices.split_seed} != {None}
     if chosen or protocol.has_one_split or not (splits := column.splits or suite.splits):
         return choices.paired(seeds, protocol)
-    return [(split, seed) for seed in seeds for split in range(splits)]
+    return [
+        (split, seed)
+        for seed in seeds
+        for split in range(min(splits, protocol.hold_out.splits or splits))
+    ]
 
 
 def _names(cell: GridCell) -> set[str]:

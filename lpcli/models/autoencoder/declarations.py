@@ -2,9 +2,17 @@ from typing import Annotated
 
 from pydantic import Field
 
-from lpcli.models.declaration import Declaration
+from lpcli.models.declaration import DIRECTION, WEIGHTS, Declaration, Use
 from lpcli.models.node.settings import Masking, MessageSettings, NegativeRatio
-from lpcli.models.settings import Epochs, FeatureDropout, Hidden, LearningRate, Rate, TargetShare
+from lpcli.models.settings import (
+    Epochs,
+    FeatureDropout,
+    Hidden,
+    LearningRate,
+    Patience,
+    Rate,
+    TargetShare,
+)
 from lpcli.models.space import DROPOUT, LEARNING_RATE, Space
 
 Latent = Annotated[int, Field(ge=2, description="width of the latent vectors")]
@@ -57,8 +65,28 @@ class KernelGcnSettings(GaeSettings):
     dropout: Rate = Field(0.0, description="dropout inside the MLP")
 
 
+class DigaeSettings(MessageSettings):
+    epochs: Epochs = 2000
+    patience: Patience = 200
+    target_share: TargetShare = 1.0
+    masking: Masking = False
+    layers: int = Field(1, ge=1, le=2, description="directed convolutions")
+    latent: Latent = 64
+    alpha: float = Field(0.4, ge=0, le=1, description="power of the receiver's degree")
+    beta: float = Field(0.4, ge=0, le=1, description="power of the sender's degree")
+    max_gradient_norm: float = Field(1.0, gt=0, description="gradients are clipped to this length")
+
+
+_DEGREE_POWERS = (0.0, 0.2, 0.4, 0.6, 0.8)
+
+
 def _autoencoder(
-    name: str, summary: str, citation: str, where: str, settings: type[AutoencoderSettings]
+    name: str,
+    summary: str,
+    citation: str,
+    where: str,
+    settings: type[AutoencoderSettings],
+    reads: frozenset[Use] = WEIGHTS,
 ) -> Declaration:
     implementation = f"lpcli.models.autoencoder.{where}"
     widths: Space = {
@@ -66,7 +94,7 @@ def _autoencoder(
     }
     space: Space = {"lr": LEARNING_RATE, "feature_dropout": DROPOUT, **widths}
     return Declaration(
-        name, "autoencoder", summary, citation, implementation, settings, space=space
+        name, "autoencoder", summary, citation, implementation, settings, space=space, reads=reads
     )
 
 
@@ -98,6 +126,7 @@ AUTOENCODERS = [
         "Di, Yu, Bu and Sun 2019",
         "graphite:SGraphite",
         GraphiteSettings,
+        reads=frozenset(),
     ),
     _autoencoder(
         "kernelgcn",
@@ -105,5 +134,23 @@ AUTOENCODERS = [
         "Tian, Zhao, Peng and Metaxas 2019",
         "kernel_gcn:KernelGcn",
         KernelGcnSettings,
+        reads=frozenset(),
+    ),
+    Declaration(
+        "digae",
+        "autoencoder",
+        "a source and a target vector per node",
+        "Kollias, Kalantzis, Idé, Lozano and Abe 2022",
+        "lpcli.models.autoencoder.digae:Digae",
+        DigaeSettings,
+        variants={"two layers": {"layers": 2}},
+        space={
+            "lr": (0.005, 0.01),
+            "weight_decay": (0.0, 5e-4),
+            "layers": (1, 2),
+            "alpha": _DEGREE_POWERS,
+            "beta": _DEGREE_POWERS,
+        },
+        reads=DIRECTION | WEIGHTS,
     ),
 ]

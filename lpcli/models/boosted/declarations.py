@@ -1,6 +1,6 @@
 from pydantic import Field
 
-from lpcli.models.declaration import Declaration
+from lpcli.models.declaration import DIRECTION, WEIGHTS, Declaration
 from lpcli.models.settings import Epochs, Patience, Settings, Share, ValidShare
 from lpcli.models.space import Range
 
@@ -45,5 +45,6 @@ BOOSTED_MODELS = [
         },
         search_pairs=1_000_000,
         library="lightgbm",
+        reads=DIRECTION | WEIGHTS,
     )
 ]

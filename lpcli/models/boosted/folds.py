@@ -11,8 +11,8 @@ import numpy as np
 from numpy.random import RandomState
 
 from lpcli.arrays import Ints, Pairs
-from lpcli.data.graph import Graph, canonical
-from lpcli.data.negatives import training_negatives
+from lpcli.data.graph import Graph
+from lpcli.data.negatives import NonLinks, training_negatives
 from lpcli.models.boosted.declarations import BoostingSettings
 
 _MOST_DRAWS = 8
@@ -31,8 +31,8 @@ def count_targets(train: Graph, settings: BoostingSettings) -> int:
 
 def draw_folds(train: Graph, settings: BoostingSettings, random: RandomState) -> Iterator[Fold]:
     left, non_links = count_targets(train, settings), training_negatives(train)
-    # Negatives that a benchmark supplies are used as they are.
-    share = settings.anchored_share if train.given_negatives is None else 0.0
+    # Negatives that the task prescribes are used as they are.
+    share = settings.anchored_share if isinstance(non_links, NonLinks) else 0.0
     parts: list[Ints] = []
     while left:
         folds = min(settings.folds, len(train.links))
@@ -41,16 +41,15 @@ def draw_folds(train: Graph, settings: BoostingSettings, random: RandomState) ->
         links = train.links[masked[:left]]
         count, left = math.ceil(settings.negative_ratio * len(links)), left - len(links)
         anchored = _anchored(train, links, int(share * count), random)
-        uniform = non_links.draw(count - len(anchored), random)
+        uniform = non_links.draw(count - len(anchored), random, against=links)
         yield Fold(train.without(masked), links, np.concatenate([anchored, uniform]))
 
 
 def _anchored(train: Graph, links: Pairs, count: int, random: RandomState) -> Pairs:
     """Up to `count` non-links from an end of a link, which teach a node's partners' order."""
-    ends = links.ravel()[random.randint(links.size, size=count)]
-    side, size = train.first_side or 0, train.num_nodes
-    second = (ends >= side) & (side > 0)  # of a bipartite graph
-    others = random.randint(np.where(second, 0, side), np.where(second, side, size))
-    pairs = canonical(np.column_stack([ends, others]))
+    places = random.randint(links.size, size=count)
+    ends = links.ravel()[places]
+    pairs = np.column_stack([ends, others := train.sides.draw_partners(ends, random)])
+    pairs = train.oriented(np.where(places[:, None] % 2, pairs[:, ::-1], pairs))  # as its role was
     usable = (ends != others) & ~train.has_links(pairs) & ~train.is_newcomer[others]
     return pairs.compress(usable, axis=0)

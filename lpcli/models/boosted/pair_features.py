@@ -1,5 +1,6 @@
 """The features of a pair on one graph. Of its ends, `low` has the lower degree."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +11,9 @@ from lpcli.kernels.threads import map_ahead
 from lpcli.kernels.vectors import nearest_neighbour_dots, pair_dots
 from lpcli.kernels.walk_features import WALK_FEATURES, bounded_distances, walk_features
 from lpcli.models.boosted.content import Content
+from lpcli.models.boosted.direction import DirectionFeatures
 from lpcli.models.boosted.views import Views
+from lpcli.models.boosted.weights import WeightFeatures
 
 _PAIRS_PER_TASK = 2048
 _WALK_BUDGET = 4096  # links that a step of the walks follows
@@ -23,34 +26,48 @@ class PairFeatures:
     def __init__(
         self, graph: Graph, signals: Floats, content: Content | None, threads: int
     ) -> None:
-        self._graph, self._content, self._threads = graph, content, threads
-        self._views = Views(graph, signals, content)
+        self._graph, self._content, self._threads = graph.view(), content, threads
+        self._views = Views(self._graph, signals, content)
+        self._direction = (
+            DirectionFeatures(graph.view(direction=True), content) if graph.directed else None
+        )
+        weighted = graph.view(weights=True)
+        self._weights = None if graph.weights is None else WeightFeatures(weighted, signals)
 
     @cached_property
     def names(self) -> list[str]:
         return list(self._columns(np.empty((0, 2), np.int64)))
 
-    def __call__(self, pairs: Pairs) -> Floats:
-        """[pairs, names]; NaN where a feature is unknown."""
-        pairs = self._low_first(pairs)
-        rows = np.empty((len(pairs), len(self.names)), np.float32)
+    def __call__(self, pairs: Pairs, names: Sequence[str]) -> Floats:
+        """Compute the features of these names: [pairs, names], NaN where one is unknown."""
+        rows = np.empty((len(pairs), len(names)), np.float32)
         # Neighbouring pairs then share the walks from their dearer end.
-        tasks = chunks(np.argsort(pairs[:, 1], kind="stable"), _PAIRS_PER_TASK)
+        tasks = chunks(np.argsort(self._low_first(pairs)[:, 1], kind="stable"), _PAIRS_PER_TASK)
         workers = self._threads if min(self._threads, len(tasks)) > 1 else 0
         for task, columns in zip(
             tasks, map_ahead(lambda task: self._columns(pairs[task]), tasks, workers), strict=True
         ):
-            rows[task] = np.array(list(columns.values()), np.float32).T
+            rows[task] = np.array([columns[name] for name in names], np.float32).T
         return rows
 
     def _low_first(self, pairs: Pairs) -> Pairs:
-        if self._graph.first_side is not None:  # the sides are a better order, and come sorted
+        pairs = self._graph.oriented(pairs)
+        if self._graph.sides.two:  # the sides are a better order
             return pairs
         degree, around = (self._views.of_nodes[k][pairs].T for k in ("degree", "neighbour_degree"))
         turned = np.where(degree[0] == degree[1], around[0] > around[1], degree[0] > degree[1])
         return np.where(turned[:, None], pairs[:, ::-1], pairs)
 
     def _columns(self, pairs: Pairs) -> dict[str, Array]:
+        found = self._simple_columns(low_first := self._low_first(pairs))
+        if self._weights:
+            found |= self._weights.columns(low_first)
+        if self._direction:
+            found |= {"source_is_low": pairs[:, 0] == low_first[:, 0]}
+            found |= self._direction.columns(pairs)
+        return found
+
+    def _simple_columns(self, pairs: Pairs) -> dict[str, Array]:
         adjacency, views, (low, high) = self._graph.adjacency, self._views, pairs.T
         found = dict(
             zip(WALK_FEATURES, walk_features(*adjacency, pairs, _WALK_BUDGET).T, strict=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from lpcli.arrays import Array, Floats, Pairs, chunks
 from lpcli.data.graph import Graph
-from lpcli.models.base import Epoch, Model, Scorer, Training, Validate
+from lpcli.models.base import Epoch, Model, Scorer, Training, Validate, require_like_features
 from lpcli.models.boosted.content import Content
 from lpcli.models.boosted.declarations import BoostingSettings
 from lpcli.models.boosted.folds import count_targets, draw_folds
@@ -49,18 +49,18 @@ class Stack(Model[BoostingSettings]):
         return training
 
     def scorer(self, graph: Graph) -> Scorer:
-        features = self._features(graph)
+        features, names = self._features(graph), self.trees.feature_name()
         return lambda pairs: np.concatenate(
-            [self._predict(features(part)) for part in chunks(pairs, _PAIRS_AT_ONCE)]
+            [self._predict(features(part, names)) for part in chunks(pairs, _PAIRS_AT_ONCE)]
         )
 
     def contributions(self, graph: Graph, pairs: Pairs) -> dict[str, Floats]:
         """Shapley values, as LightGBM computes them for trees."""
-        features = self._features(graph)
+        features, names = self._features(graph), self.trees.feature_name()
         parts = self.trees.predict(
-            features(pairs), pred_contrib=True, num_threads=self.context.threads
+            features(pairs, names), pred_contrib=True, num_threads=self.context.threads
         )
-        return dict(zip([*features.names, "baseline"], np.asarray(parts).T, strict=True))
+        return dict(zip([*names, "baseline"], np.asarray(parts).T, strict=True))
 
     def weights(self) -> dict[str, Array]:
         return {"trees": np.frombuffer(self.trees.model_to_string().encode(), np.uint8)}
@@ -77,7 +77,7 @@ class Stack(Model[BoostingSettings]):
         for fold in draw_folds(self.train, self.settings, random):
             self.context.progress(done / targets / 2, "pair features")
             features = self._features(fold.graph)
-            rows.append(features(np.concatenate([fold.links, fold.negatives])))
+            rows.append(features(np.concatenate([fold.links, fold.negatives]), features.names))
             labels.append(np.arange(len(rows[-1])) < len(fold.links))
             done, names = done + len(fold.links), features.names
             del features  # before the next fold's views are made
@@ -90,7 +90,11 @@ class Stack(Model[BoostingSettings]):
 
         def score(pairs: Pairs) -> Floats:
             key = hashlib.sha256(pairs.tobytes()).digest()
-            rows, scores, applied = known.pop(key, None) or (features(pairs), 0.0, 0)
+            rows, scores, applied = known.pop(key, None) or (
+                features(pairs, features.names),
+                0.0,
+                0,
+            )
             if applied < (grown := self.trees.current_iteration()):
                 scores = scores + self._predict(rows, applied)
             if len(rows) + sum(len(entry[0]) for entry in known.values()) <= _REMEMBERED_PAIRS:
@@ -104,24 +108,33 @@ class Stack(Model[BoostingSettings]):
         return np.asarray(self.trees.predict(rows, first_tree, raw_score=True, num_threads=threads))
 
     def _features(self, graph: Graph) -> PairFeatures:
-        return PairFeatures(graph, self._signals, self._content, self.context.threads)
+        size, is_train = graph.num_nodes, graph.features is self.train.features
+        signals = self._train_signals if size == self.train.num_nodes else self._signals(size)
+        content = self._train_content if is_train else self._content(graph)
+        return PairFeatures(graph, signals, content, self.context.threads)
 
     @cached_property
-    def _signals(self) -> Floats:
-        random, size = np.random.RandomState([self.context.seed, 2]), self.train.num_nodes
-        bits = random.randint(2, size=(size, self._width(_SIGNALS)), dtype=np.int8)
+    def _train_signals(self) -> Floats:
+        return self._signals(self.train.num_nodes)
+
+    @cached_property
+    def _train_content(self) -> Content | None:
+        return self._content(self.train)
+
+    def _signals(self, size: int) -> Floats:
+        random = np.random.RandomState([self.context.seed, 2])
+        bits = random.randint(2, size=(size, _width(_SIGNALS, size)), dtype=np.int8)
         return (2 * bits - 1).astype(np.float32)
 
-    @cached_property
-    def _content(self) -> Content | None:
+    def _content(self, graph: Graph) -> Content | None:
         if self.train.features is None or not self.settings.features:
             self.details["node_input"] = "the links alone"
             return None
-        random = np.random.RandomState([self.context.seed, 3])
-        return Content.of(self.train.features, self._width(_COMPONENTS), random)
-
-    def _width(self, most: int) -> int:
-        return min(most, max(_VALUES_PER_VIEW // self.train.num_nodes, _NARROWEST))
+        random, width = (
+            np.random.RandomState([self.context.seed, 3]),
+            _width(_COMPONENTS, graph.num_nodes),
+        )
+        return Content.of(require_like_features(graph, self.train), width, random)
 
     def _parameters(self) -> dict[str, object]:
         return {
@@ -139,3 +152,7 @@ class Stack(Model[BoostingSettings]):
             "num_threads": self.context.threads,
             "verbose": -1,
         }
+
+
+def _width(most: int, num_nodes: int) -> int:
+    return min(most, max(_VALUES_PER_VIEW // num_nodes, _NARROWEST))

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
 from scipy.sparse.csgraph import connected_components
 
-from lpcli.arrays import Floats
+from lpcli.arrays import Array, Floats
 from lpcli.data.graph import Graph
 from lpcli.models.boosted.content import Content, unit_rows
 
@@ -35,12 +35,12 @@ class Views:
         size, degrees = graph.num_nodes, graph.degrees.astype(np.float32)
         self._degrees, self._identity = degrees, eye_array(size, dtype=np.float32, format="csr")
         self._links = csr_array((np.ones(len(indices), np.float32), indices, indptr), (size, size))
-        self._smooth = _normalised(self._links + self._identity)
+        self._smooth = normalised(self._links + self._identity)
         self.of_nodes: dict[str, Floats] = {}
         self.products: dict[str, Product] = {}
         self._add_degrees()
-        self._add_diffusion("diffusion", self._smooth, signals, _DIFFUSION_STEPS)
-        self._add_low_rank(signals[:, : min(_RANKS[-1], size)])
+        self.products |= diffusion_cosines("diffusion", self._smooth, signals, _DIFFUSION_STEPS)
+        self.products |= low_rank_products("", self._links, degrees, signals)
         if content:
             self._add_content(content)
         if content and content.look_alikes is not None:
@@ -57,28 +57,6 @@ class Views:
             "leaf_neighbours": links @ (degrees == 1).astype(np.float32),
             "component_size": np.bincount(component)[component].astype(np.float32),
         }
-
-    def _add_diffusion(
-        self, name: str, matrix: csr_array, signals: Floats, steps: tuple[int, ...]
-    ) -> None:
-        for step in range(1, steps[-1] + 1):
-            signals = matrix @ signals
-            if step in steps:
-                self._add_cosine(f"{name}_{step}", signals)
-
-    def _add_low_rank(self, basis: Floats) -> None:
-        """Low-rank forms of the adjacency. Negative eigenvalues count: they hold two-sidedness."""
-        scale = (self._degrees + 1) ** 0.25  # half of the usual normalisation
-        matrix = diags_array(1 / scale) @ self._links @ diags_array(1 / scale)
-        for _ in range(_POWER_STEPS):
-            basis = np.linalg.qr(matrix @ (matrix @ basis))[0]
-        values, rotation = np.linalg.eigh(basis.T @ (matrix @ basis))
-        order = np.argsort(-np.abs(values), kind="stable")
-        values, vectors = values[order], basis @ rotation[:, order] * scale[:, None]
-        for rank in _RANKS:
-            kept = np.ascontiguousarray(vectors[:, :rank])
-            self.products[f"low_rank_{rank}"] = Product(kept * values[:rank], kept)
-        self._add_cosine("low_rank_cosine", vectors * values)
 
     def _add_content(self, content: Content) -> None:
         own, smooth = content.directions, self._smooth
@@ -112,8 +90,10 @@ class Views:
     def _add_look_alikes(self, cosines: csr_array, own: Floats, signals: Floats) -> None:
         """Ties to the most similar nodes give a place in the graph even to a node without links."""
         ties = self._links + _LOOK_ALIKE_WEIGHT * (cosines + cosines.T) + self._identity / 2
-        spread = _normalised(ties)
-        self._add_diffusion("look_alike_diffusion", spread, signals, _LOOK_ALIKE_STEPS)
+        spread = normalised(ties)
+        self.products |= diffusion_cosines(
+            "look_alike_diffusion", spread, signals, _LOOK_ALIKE_STEPS
+        )
         self._add_cosine("look_alike_content", spread @ (spread @ (spread @ own)))
         total = cosines.sum(axis=1)
         self.of_nodes |= {
@@ -123,9 +103,45 @@ class Views:
         }
 
     def _add_cosine(self, name: str, vectors: Floats) -> None:
-        self.products[name] = Product(*[unit_rows(vectors)] * 2)
+        self.products[name] = _cosine(vectors)
 
 
-def _normalised(matrix: csr_array) -> csr_array:
+def diffusion_cosines(
+    name: str, matrix: csr_array, signals: Floats, steps: tuple[int, ...]
+) -> dict[str, Product]:
+    """Compare the signals after each of these numbers of steps."""
+    cosines = {}
+    for step in range(1, steps[-1] + 1):
+        signals = matrix @ signals
+        if step in steps:
+            cosines[f"{name}_{step}"] = _cosine(signals)
+    return cosines
+
+
+def low_rank_products(
+    prefix: str, links: csr_array, degrees: Array, signals: Floats
+) -> dict[str, Product]:
+    """Approximate a symmetric matrix. Negative eigenvalues count: they hold two-sidedness."""
+    scale = (degrees.astype(np.float32) + 1) ** 0.25  # half of the usual normalisation
+    matrix = diags_array(1 / scale) @ links @ diags_array(1 / scale)
+    basis = signals[:, : min(_RANKS[-1], len(signals))]
+    for _ in range(_POWER_STEPS):
+        basis = np.linalg.qr(matrix @ (matrix @ basis))[0]
+    values, rotation = np.linalg.eigh(basis.T @ (matrix @ basis))
+    order = np.argsort(-np.abs(values), kind="stable")
+    values, vectors = values[order], basis @ rotation[:, order] * scale[:, None]
+    products = {}
+    for rank in _RANKS:
+        kept = np.ascontiguousarray(vectors[:, :rank])
+        products[f"{prefix}low_rank_{rank}"] = Product(kept * values[:rank], kept)
+    return products | {f"{prefix}low_rank_cosine": _cosine(vectors * values)}
+
+
+def normalised(matrix: csr_array) -> csr_array:
+    """D^-½ M D^-½, where D holds the row sums."""
     scale = diags_array(matrix.sum(axis=1) ** -0.5)
     return csr_array(scale @ matrix @ scale, dtype=np.float32)
+
+
+def _cosine(vectors: Floats) -> Product:
+    return Product(*[unit_rows(vectors)] * 2)

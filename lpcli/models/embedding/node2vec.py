@@ -1,15 +1,19 @@
 """node2vec: skip-gram on biased walks, then a decoder on the frozen vectors and the features."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from lpcli.arrays import Pairs
-from lpcli.data.graph import Features
+from lpcli.data.graph import Graph
 from lpcli.models.base import Training, Validate
 from lpcli.models.embedding.declarations import Node2vecSettings
+from lpcli.models.features import NodeFeatures
 from lpcli.models.node.decoders import ends, head
 from lpcli.models.node.frame import NodeModel
+from lpcli.models.node.messages import MessageGraph
 from lpcli.models.node.skip_gram import SkipGram
 from lpcli.models.normalisation import NormalisingModel
 from lpcli.models.transfer import on_device
@@ -28,15 +32,22 @@ class FrozenVectors(nn.Module):
 class DecoderWithFeatures(nn.Module):
     """head(z_u ⊙ z_v ‖ x_u ⊙ x_v)"""
 
-    def __init__(self, features: Features, settings: Node2vecSettings) -> None:
+    def __init__(
+        self,
+        features_of: Callable[[Graph], NodeFeatures | None],
+        width: int,
+        settings: Node2vecSettings,
+    ) -> None:
         super().__init__()
-        self.features = features
-        self.head = head(settings.hidden + features.shape[1], settings)
+        self.features_of = features_of
+        self.head = head(settings.hidden + width, settings)
 
-    def forward(self, vectors: Tensor, pairs: Pairs, messages: object) -> Tensor:
-        shared = self.features[pairs[:, 0]] * self.features[pairs[:, 1]]
-        dense = shared if isinstance(shared, np.ndarray) else shared.toarray()
-        products = [torch.mul(*ends(vectors, pairs)), on_device(dense, vectors.device)]
+    def forward(self, vectors: Tensor, pairs: Pairs, messages: MessageGraph) -> Tensor:
+        products = [torch.mul(*ends(vectors, pairs))]
+        if features := self.features_of(messages.graph):
+            shared = features.matrix[pairs[:, 0]] * features.matrix[pairs[:, 1]]
+            dense = shared if isinstance(shared, np.ndarray) else shared.toarray()
+            products.append(on_device(dense, vectors.device))
         logits: Tensor = self.head(torch.cat(products, dim=1))
         return logits
 
@@ -47,10 +58,12 @@ class Node2vec(NormalisingModel[Node2vecSettings], NodeModel[Node2vecSettings]):
         return self.encoder
 
     def build_decoder(self) -> nn.Module:
-        if self.features is None:
-            nothing = np.empty((self.train.num_nodes, 0), np.float32)
-            return DecoderWithFeatures(nothing, self.settings)
-        return DecoderWithFeatures(self.train.features, self.settings)
+        width = self.features.dimensions if self.features else 0
+        return DecoderWithFeatures(self.features_of, width, self.settings)
+
+    @property
+    def learns_node_vectors(self) -> bool:
+        return True
 
     def fit(self, validate: Validate) -> Training:
         settings = self.settings.model_copy(update={"epochs": self.settings.walk_epochs})

@@ -1,6 +1,6 @@
 from pydantic import Field
 
-from lpcli.models.declaration import SLOW_SEARCH_PAIRS, Declaration
+from lpcli.models.declaration import DIRECTION, SLOW_SEARCH_PAIRS, WEIGHTS, Declaration
 from lpcli.models.settings import Settings
 from lpcli.models.space import Range
 
@@ -20,7 +20,14 @@ class PageRankSettings(Settings):
 def _heuristic(name: str, summary: str, citation: str, implementation: str) -> Declaration:
     location = f"lpcli.models.heuristics.neighbourhood:{implementation}"
     return Declaration(
-        name, "heuristic", summary, citation, location, library=None, stochastic=False
+        name,
+        "heuristic",
+        summary,
+        citation,
+        location,
+        library=None,
+        stochastic=False,
+        reads=DIRECTION | WEIGHTS,
     )
 
 
@@ -41,6 +48,7 @@ HEURISTICS = [
         space={"beta": Range(1e-4, 0.2, log=True)},
         library=None,
         stochastic=False,
+        reads=DIRECTION | WEIGHTS,
     ),
     Declaration(
         "ppr",
@@ -53,5 +61,6 @@ HEURISTICS = [
         space={"teleport": Range(0.02, 0.8, log=True)},
         library=None,
         stochastic=False,
+        reads=DIRECTION | WEIGHTS,
     ),
 ]

@@ -4,7 +4,6 @@ import math
 from functools import partial
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.sparse.linalg import eigsh
 
 from lpcli.arrays import Floats, Pairs
@@ -30,16 +29,23 @@ class Katz(Model[KatzSettings]):
 
 
 class PageRank(Model[PageRankSettings]):
-    """π_u[v] + π_v[u]. Both follow from one entry of a symmetric matrix, and so from one series."""
+    """π_u[v] + π_v[u], where the walk from v runs against the links."""
 
     def scorer(self, graph: Graph) -> Scorer:
-        teleport, roots = self.settings.teleport, np.sqrt(np.maximum(graph.degrees, 1))
+        if not graph.directed:  # both terms then follow from one entry of a symmetric matrix
+            return self._walks_on(graph, both_ends=True)
+        onward, back = self._walks_on(graph), self._walks_on(graph.reversed)
+        return lambda pairs: onward(pairs) + back(pairs[:, ::-1])
+
+    def _walks_on(self, graph: Graph, both_ends: bool = False) -> Scorer:
+        teleport, strengths = self.settings.teleport, graph.out_strengths
+        roots = np.sqrt(np.where(strengths > 0, strengths, 1))
         scale = math.sqrt(1 - teleport) / roots
         series = _series(graph, scale, 1 - teleport, self.settings.tolerance, self.context.threads)
 
         def score(pairs: Pairs) -> Floats:
             ratio = roots[pairs[:, 0]] / roots[pairs[:, 1]]
-            return np.asarray(teleport * (ratio + 1 / ratio) * series(pairs))
+            return np.asarray(teleport * (both_ends * ratio + 1 / ratio) * series(pairs))
 
         return score
 
@@ -47,7 +53,7 @@ class PageRank(Model[PageRankSettings]):
 def _series(graph: Graph, scale: Floats, decay: float, tolerance: float, threads: int) -> Scorer:
     # A fixed number of terms, so that a pair's score cannot depend on its block.
     terms = max(math.ceil(math.log(tolerance) / math.log(decay)), _FEWEST_TERMS)
-    block = partial(power_series, *graph.adjacency, scale, terms=terms)
+    block = partial(power_series, *graph.incoming, scale, terms=terms)
 
     def score(pairs: Pairs) -> Floats:
         order, scores = np.argsort(pairs[:, 0], kind="stable"), np.empty(len(pairs))
@@ -60,8 +66,10 @@ def _series(graph: Graph, scale: Floats, decay: float, tolerance: float, threads
 
 
 def _spectral_radius(graph: Graph) -> float:
-    indptr, indices = graph.adjacency
-    matrix = csr_array((np.ones(len(indices)), indices, indptr), (graph.num_nodes,) * 2)
+    """Without the direction, which can only make it larger."""
+    if not (matrix := graph.outgoing.to_scipy().astype(float)).sum():
+        return 1.0
+    matrix = matrix.maximum(matrix.T)
     start = np.random.RandomState(0).rand(graph.num_nodes)
     [largest] = eigsh(matrix, k=1, which="LA", v0=start, tol=1e-4, return_eigenvectors=False)
     return float(f"{largest:.4g}")

@@ -1,28 +1,31 @@
-"""Heuristics over common neighbours and degrees."""
+"""Heuristics over common neighbours and degrees.
+
+In a directed graph a common neighbour z of (u, v) lies on a path u→z→v. In a weighted one it
+counts with the product of those two weights.
+"""
 
 from functools import partial
 
 import numpy as np
 
-from lpcli.arrays import Floats, Ints, Pairs, chunks
+from lpcli.arrays import Floats, Pairs, chunks
 from lpcli.data.graph import Graph
-from lpcli.kernels.neighbours import common_neighbour_sums
+from lpcli.kernels.steps import two_step_sums
 from lpcli.kernels.threads import map_ahead
 from lpcli.models.base import Model, Scorer
 from lpcli.models.settings import Settings
 
 _PAIRS_PER_TASK = 2048
+_TINY = 1e-30
 
 
 class CommonNeighbours(Model[Settings]):
-    def neighbour_weights(self, degrees: Ints) -> Floats:
-        """What each node adds to the score of a pair whose common neighbour it is."""
-        return np.ones(len(degrees))
+    def neighbour_weights(self, graph: Graph) -> Floats:
+        """Say what each node adds to the score of a pair whose common neighbour it is."""
+        return np.ones(graph.num_nodes)
 
     def scorer(self, graph: Graph) -> Scorer:
-        # A common neighbour has degree 2 or more, so the floor only spares a division by zero.
-        weights = self.neighbour_weights(np.maximum(graph.degrees, 2))
-        sums = partial(common_neighbour_sums, *graph.adjacency, weights=weights)
+        sums = partial(two_step_sums, graph.outgoing, graph.incoming, self.neighbour_weights(graph))
 
         def score(pairs: Pairs) -> Floats:
             tasks = chunks(pairs, _PAIRS_PER_TASK)
@@ -32,27 +35,34 @@ class CommonNeighbours(Model[Settings]):
 
 
 class AdamicAdar(CommonNeighbours):
-    def neighbour_weights(self, degrees: Ints) -> Floats:
-        return np.asarray(1 / np.log(degrees))
+    def neighbour_weights(self, graph: Graph) -> Floats:
+        # A common neighbour has degree 2 or more, so the floor only spares a division by zero.
+        return np.asarray(1 / np.log(np.maximum(graph.degrees, 2)))
 
 
 class ResourceAllocation(CommonNeighbours):
-    def neighbour_weights(self, degrees: Ints) -> Floats:
-        return np.asarray(1 / degrees)
+    def neighbour_weights(self, graph: Graph) -> Floats:
+        return np.asarray(1 / np.where(graph.degrees < 2, 2, graph.out_strengths.clip(_TINY)))
 
 
 class Jaccard(CommonNeighbours):
+    """With weights it is Tanimoto's a·b / (a·a + b·b − a·b), of the two ends' rows."""
+
     def scorer(self, graph: Graph) -> Scorer:
         count_common = super().scorer(graph)
+        leaving, arriving = (
+            rows.to_scipy().power(2).sum(axis=1) for rows in (graph.outgoing, graph.incoming)
+        )
 
         def score(pairs: Pairs) -> Floats:
             common = count_common(pairs)
-            union = graph.degrees[pairs].sum(axis=1) - common
-            return np.asarray(common / np.maximum(union, 1))
+            union = leaving[pairs[:, 0]] + arriving[pairs[:, 1]] - common
+            return np.asarray(common / np.maximum(union, _TINY))
 
         return score
 
 
 class PreferentialAttachment(Model[Settings]):
     def scorer(self, graph: Graph) -> Scorer:
-        return lambda pairs: graph.degrees[pairs].prod(axis=1, dtype=np.float64)
+        leaving, arriving = graph.out_strengths, graph.reversed.out_strengths
+        return lambda pairs: leaving[pairs[:, 0]] * arriving[pairs[:, 1]]

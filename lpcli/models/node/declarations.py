@@ -2,7 +2,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from lpcli.models.declaration import SLOW_SEARCH_PAIRS, Declaration
+from lpcli.models.declaration import SLOW_SEARCH_PAIRS, WEIGHTS, Declaration
 from lpcli.models.node import presets
 from lpcli.models.node.settings import (
     DecoderDropout,
@@ -66,6 +66,10 @@ class MlpSettings(StackSettings):
 class SageSettings(StackSettings):
     aggregation: Literal["mean", "max"] = Field("mean", description="mean or max of the neighbours")
     normalise: bool = Field(True, description="scale each layer's output to unit length")
+
+    @property
+    def unused_inputs(self) -> frozenset[str]:
+        return WEIGHTS if self.aggregation == "max" else frozenset()
 
     @model_validator(mode="after")
     def _check_encoder(self) -> Self:
@@ -168,6 +172,7 @@ NODE_MODELS = [
         presets.GNN,
         _UNMASKED,
         space=_GNN,
+        reads=WEIGHTS,
     ),
     Declaration(
         "sage",
@@ -179,6 +184,7 @@ NODE_MODELS = [
         presets.GNN,
         {"max": {"aggregation": "max", "encoder": "linear"}, **_UNMASKED},
         space=_GNN,
+        reads=WEIGHTS,
     ),
     Declaration(
         "gat",
@@ -201,6 +207,7 @@ NODE_MODELS = [
         presets.GNN,
         _UNMASKED,
         space=_GNN,
+        reads=WEIGHTS,
     ),
     Declaration(
         "agdn",
@@ -258,6 +265,7 @@ NODE_MODELS = [
             **_UNMASKED,
         },
         space={**_GNN, "layers": Range(1, 9), "step_size": Range(0.05, 0.75, log=True)},
+        reads=WEIGHTS,
     ),
     Declaration(
         "refined-gae",

@@ -14,6 +14,7 @@ from lpcli.arrays import Floats, Ints, Pairs, chunks
 from lpcli.data.graph import Graph
 from lpcli.models.base import Scorer
 from lpcli.models.features import FeatureRows, NodeFeatures
+from lpcli.models.node.decoders import NoEncoder
 from lpcli.models.node.messages import MessageGraph
 from lpcli.models.node.sampling import sample_neighbourhood
 from lpcli.models.node.settings import LinkSettings
@@ -64,6 +65,10 @@ class NodeModel(NeuralModel[SettingsT, NodeBatch]):
     def node_input(self) -> NodeFeatures:
         return self.features or NodeFeatures.identity(self.train.num_nodes)
 
+    @property
+    def learns_node_vectors(self) -> bool:
+        return self.features is None and not isinstance(self.network.encoder, NoEncoder)
+
     def feature_dropout(self, rate: float) -> float:
         """On one-hot input, dropout would delete whole nodes."""
         return 0.0 if self.features is None else rate
@@ -88,7 +93,7 @@ class NodeModel(NeuralModel[SettingsT, NodeBatch]):
     def labelled(self, links: Pairs, messages: MessageGraph) -> tuple[NodeBatch, Tensor]:
         """A batch of `links` and fresh negatives."""
         count = math.ceil(self.settings.negative_ratio * len(links))
-        pairs = np.concatenate([links, self.non_links.draw(count, self.random)])
+        pairs = np.concatenate([links, self.non_links.draw(count, self.random, against=links)])
         labels = torch.arange(len(pairs), device=self.device) < len(links)
         return self._batch(pairs, messages), labels.float()
 
@@ -113,9 +118,11 @@ class NodeModel(NeuralModel[SettingsT, NodeBatch]):
         )
 
     def scorer(self, graph: Graph) -> Scorer:
-        messages = self.messages(graph)
+        features, messages = self.features_of(graph), self.messages(graph)
+        is_other = features is not self.features
+        nodes = features.rows(slice(None), self.device) if features and is_other else self.nodes
         with torch.no_grad():
-            vectors = self.network.encoder(self.nodes, messages)
+            vectors = self.network.encoder(nodes, messages)
 
         def score(pairs: Pairs) -> Floats:
             with torch.no_grad():

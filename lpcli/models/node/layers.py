@@ -123,7 +123,7 @@ class SageLayer(nn.Module):
             gathered = self.neighbours(_neighbour_max(vectors, messages))
         else:
             sums = symmetric_product(messages.adjacency, self.neighbours(vectors))
-            gathered = sums / messages.degrees.clamp(min=1)
+            gathered = sums / messages.degrees.where(messages.degrees > 0, 1)
         output: Tensor = self.own(vectors) + gathered
         return normalize(output) if self.normalise else output
 

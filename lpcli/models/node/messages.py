@@ -6,43 +6,59 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lpcli.arrays import Ints
-from lpcli.data.graph import Graph
+from lpcli.arrays import Floats
+from lpcli.data.graph import Graph, WeightedAdjacency
 from lpcli.models.sparse import Csr
 from lpcli.models.transfer import on_device
 
 
 class MessageGraph:
-    """Each form is built on first use, and all layers of a forward pass share it."""
+    """Each form is built on first use, and all layers of a forward pass share it.
+
+    A has the relative weights if the graph has any. Only `directed` keeps the direction.
+    """
 
     def __init__(self, graph: Graph, device: torch.device) -> None:
         self.graph = graph
         self.device = device
+        self._undirected = graph.view(weights=True)
+        self._directed: dict[tuple[bool, float, float], Csr] = {}
 
     @cached_property
     def degrees(self) -> Tensor:
-        """[nodes, 1]"""
-        degrees = self.graph.degrees[:, None]
+        """[nodes, 1] the sums of A's rows"""
+        degrees = self._undirected.out_strengths[:, None]
         return on_device(degrees, self.device, torch.float32)
 
     @cached_property
     def adjacency(self) -> Csr:
         """A"""
-        indptr, indices = self.graph.adjacency
-        return Csr.from_arrays(indptr, indices, np.ones(len(indices), np.float32), self.device)
+        return Csr.from_arrays(*self._undirected.outgoing, self.device)
 
     @cached_property
     def normalised(self) -> Csr:
         """D^-½ A D^-½"""
-        return self._normalise(*self.graph.adjacency)
+        sums = self._undirected.out_strengths
+        scale = np.where(sums > 0, sums, 1).astype(np.float32) ** -0.5
+        return self._scaled(self._undirected.outgoing, scale, scale)
 
     @cached_property
     def normalised_with_loops(self) -> Csr:
         """(D + I)^-½ (A + I) (D + I)^-½"""
-        indptr, indices = self.graph.adjacency
-        nodes = np.arange(self.graph.num_nodes)
-        with_loops = np.insert(indices, indptr[:-1], nodes)
-        return self._normalise(indptr + np.arange(len(indptr)), with_loops)
+        scale = (self._undirected.out_strengths + 1).astype(np.float32) ** -0.5
+        return self._scaled(_with_loops(self._undirected.outgoing), scale, scale)
+
+    def directed(self, from_targets: bool, receiver_power: float, sender_power: float) -> Csr:
+        """Rows that gather from each node and its targets, or else from it and its sources.
+
+        A message is divided by a power of its receiver's row sum, and of its sender's column sum.
+        """
+        if (key := (from_targets, receiver_power, sender_power)) not in self._directed:
+            graph = self.graph if from_targets else self.graph.reversed
+            rows = (graph.out_strengths + 1) ** -receiver_power
+            columns = (graph.reversed.out_strengths + 1) ** -sender_power
+            self._directed[key] = self._scaled(_with_loops(graph.outgoing), rows, columns)
+        return self._directed[key]
 
     @cached_property
     def receivers_with_loops(self) -> Tensor:
@@ -62,8 +78,17 @@ class MessageGraph:
         order = np.argsort(self.graph.adjacency.indices, kind="stable")
         return on_device(order, self.device)
 
-    def _normalise(self, indptr: Ints, indices: Ints) -> Csr:
-        degrees = np.diff(indptr)
-        scale = np.maximum(degrees, 1).astype(np.float32) ** -0.5
-        values = np.repeat(scale, degrees) * scale[indices]
+    def _scaled(self, matrix: WeightedAdjacency, rows: Floats, columns: Floats) -> Csr:
+        indptr, indices, weights = matrix
+        values = np.repeat(rows, np.diff(indptr)) * columns[indices] * weights
         return Csr.from_arrays(indptr, indices, values, self.device)
+
+
+def _with_loops(matrix: WeightedAdjacency) -> WeightedAdjacency:
+    """A + I, with each row's loop first."""
+    indptr, indices, weights = matrix
+    nodes = np.arange(len(indptr))
+    looped = np.insert(indices, indptr[:-1], nodes[:-1])
+    if (weights == 1).all():  # the usual case, and far quicker than another insertion
+        return WeightedAdjacency(indptr + nodes, looped, np.ones(len(looped), np.float32))
+    return WeightedAdjacency(indptr + nodes, looped, np.insert(weights, indptr[:-1], 1))

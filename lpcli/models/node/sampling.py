@@ -1,6 +1,7 @@
 """Sampled neighbourhoods, for graphs whose every node cannot be encoded at each step."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,8 @@ def sample_neighbourhood(
         reached[frontier] = True
     nodes, position = np.flatnonzero(reached), np.cumsum(reached) - 1
     sampled = Graph.from_rows(len(nodes), position[np.concatenate(links)])
+    if graph.weights is not None:
+        sampled = replace(sampled, weights=graph.weights[graph.positions(nodes[sampled.links])])
     return Neighbourhood(nodes, sampled, position[pairs])
 
 

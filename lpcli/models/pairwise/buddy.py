@@ -1,5 +1,6 @@
 """BUDDY: counts of the nodes at each two distances from a pair, estimated from sketches."""
 
+from functools import cache
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -39,10 +40,14 @@ class Balls(NamedTuple):
 
 
 class SketchDecoder(nn.Module):
-    def __init__(self, settings: BuddySettings, num_nodes: int, width: int, seed: int) -> None:
+    def __init__(self, settings: BuddySettings, width: int, seed: int) -> None:
         super().__init__()
         self.settings = settings
-        self.of_nodes = node_sketches(num_nodes, settings.permutations, settings.precision, seed)
+        self.of_nodes = cache(
+            lambda num_nodes: node_sketches(
+                num_nodes, settings.permutations, settings.precision, seed
+            )
+        )
         self.of_graphs: WeakKeyDictionary[Graph, Balls] = WeakKeyDictionary()
         counts = settings.hops * (settings.hops + 2) * (1 + settings.normalised_counts)
         self.head = CountHead(counts + settings.resource_allocation, width, settings)
@@ -74,7 +79,8 @@ class SketchDecoder(nn.Module):
         """Sketched once, and kept for as long as the graph is."""
         if graph not in self.of_graphs:
             hashes, registers = (
-                ball_maxima(*graph.adjacency, each, self.settings.hops) for each in self.of_nodes
+                ball_maxima(*graph.adjacency, each, self.settings.hops)
+                for each in self.of_nodes(graph.num_nodes)
             )
             self.of_graphs[graph] = Balls(hashes, registers, ball_sizes(registers))
         return self.of_graphs[graph]
@@ -108,4 +114,4 @@ class Buddy(CountModel[BuddySettings]):
         return GcnLayer(dimensions, self.width)
 
     def build_decoder(self) -> nn.Module:
-        return SketchDecoder(self.settings, self.train.num_nodes, self.width, self.context.seed)
+        return SketchDecoder(self.settings, self.width, self.context.seed)

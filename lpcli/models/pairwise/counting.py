@@ -59,6 +59,10 @@ class CountModel(NodeModel[SettingsT]):
         """Of the node vectors; 0 where the counts are all that the model reads."""
         return self.settings.hidden if self.features or self.settings.embeddings else 0
 
+    @property
+    def learns_node_vectors(self) -> bool:
+        return self.features is None and self.width > 0
+
     def build_network(self) -> NodeNetwork:
         network = super().build_network()
         if not self.width:

@@ -35,6 +35,7 @@ class SubgraphBatch:
     owners: Tensor  # [rows] the subgraph of each row
     labels: Tensor  # [rows] DRNL
     adjacency: Csr  # normalised, with self-loops
+    transpose: Csr  # of that
     leading: Tensor  # [kept] the first k rows of each subgraph, or all if it has fewer
     slots: Tensor  # [kept] where those go in a [pairs * k] layout
     row_features: RowFeatures | None
@@ -45,11 +46,14 @@ class SubgraphBatch:
     ) -> "SubgraphBatch":
         sizes = np.diff(subgraphs.starts)
         slots = np.flatnonzero(np.arange(k) < sizes[:, None])
+        adjacency = Csr.from_arrays(subgraphs.indptr, subgraphs.indices, subgraphs.weights, device)
+        back = subgraphs.transposed_weights
         return cls(
             len(sizes),
             on_device(np.repeat(np.arange(len(sizes)), sizes), device),
             on_device(subgraphs.labels, device, torch.int64),
-            Csr.from_arrays(subgraphs.indptr, subgraphs.indices, subgraphs.weights, device),
+            adjacency,
+            adjacency if back is None else adjacency._replace(values=on_device(back, device)),
             on_device(subgraphs.starts[slots // k] + slots % k, device),
             on_device(slots, device),
             None if features is None else RowFeatures.of(subgraphs, features, device),

@@ -2,7 +2,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
-from lpcli.models.declaration import SLOW_SEARCH_PAIRS, Declaration
+from lpcli.models.declaration import DIRECTION, SLOW_SEARCH_PAIRS, Declaration
 from lpcli.models.node.settings import LinkBatch, MessageSettings
 from lpcli.models.normalisation import FeatureNorm, NormalisingSettings
 from lpcli.models.settings import (
@@ -155,6 +155,7 @@ SUBGRAPH_MODELS = [
         search_pairs=SLOW_SEARCH_PAIRS,
         space=_DGCNN,
         authors_presets=presets.AUTHORS_DATASETS,
+        reads=DIRECTION,
     ),
     Declaration(
         "ngnn",
@@ -166,6 +167,7 @@ SUBGRAPH_MODELS = [
         presets.NGNN,
         search_pairs=SLOW_SEARCH_PAIRS,
         space=_DGCNN,
+        reads=DIRECTION,
     ),
     Declaration(
         "sieg",
@@ -191,6 +193,7 @@ SUBGRAPH_MODELS = [
             "transformer_dropout": Range(0.0, 0.5),
         },
         authors_presets=presets.AUTHORS_DATASETS,
+        reads=DIRECTION,
     ),
     Declaration(
         "surel",

@@ -6,7 +6,7 @@ from torch.nn.functional import linear
 
 from lpcli.kernels.subgraphs import MAX_LABEL
 from lpcli.models.features import FeatureLinear
-from lpcli.models.sparse import symmetric_product
+from lpcli.models.sparse import constant_product
 from lpcli.models.subgraph.batch import SubgraphBatch
 from lpcli.models.subgraph.declarations import DgcnnSettings
 
@@ -44,7 +44,8 @@ class SubgraphConvolutions(nn.Module):
         outputs: list[Tensor] = []
         for weight, bias, stages in zip(self.weights, self.biases, self.stages, strict=True):
             mixed = outputs[-1] @ weight if outputs else self._mix_inputs(batch, weight)
-            outputs.append(stages(symmetric_product(batch.adjacency, mixed) + bias).tanh())
+            gathered = constant_product(batch.adjacency, batch.transpose, mixed)
+            outputs.append(stages(gathered + bias).tanh())
         return outputs
 
     def _mix_inputs(self, batch: SubgraphBatch, weight: Tensor) -> Tensor:

@@ -52,11 +52,12 @@ class SubgraphModel(NeuralModel[SettingsT, Inputs]):
         if (count := self.count_targets(len(links))) < len(links):
             links = links[self.random.permutation(len(links))[:count]]
         # On a CPU the network is nine tenths of the work, and gets most of the threads.
-        threads, use = self.context.threads, partial(self.network_inputs, graph=self.train)
+        threads, use = self.context.threads, partial(self._inputs, graph=self.train)
         workers = threads // 4 if self.device.type == "cpu" else _gpu_feeders(threads)
         num_blocks = math.ceil(count / _LINKS_PER_BLOCK)
         for block in (links[first::num_blocks] for first in range(num_blocks)):
-            pairs = np.concatenate([block, self.non_links.draw(len(block), self.random)])
+            negatives = self.non_links.draw(len(block), self.random, against=block)
+            pairs = np.concatenate([block, negatives])
             order = self.random.permutation(len(pairs))
             labels = on_device(order < len(block), self.device, torch.float32)
             batches = chunks(pairs[order], settings.batch_size)
@@ -67,8 +68,9 @@ class SubgraphModel(NeuralModel[SettingsT, Inputs]):
                 labels = labels[size:]
 
     def scorer(self, graph: Graph) -> Scorer:
+        self.features_of(graph)  # here, and not by several threads at once
         extractor, threads = self._extractor(graph), self.context.threads
-        nodes, inputs_of = self.settings.batch_nodes, partial(self.network_inputs, graph=graph)
+        nodes, inputs_of = self.settings.batch_nodes, partial(self._inputs, graph=graph)
 
         @torch.no_grad()
         def forward(inputs: Inputs) -> Tensor:
@@ -91,6 +93,12 @@ class SubgraphModel(NeuralModel[SettingsT, Inputs]):
             return torch.cat([forward(inputs) for inputs, _ in stream]).cpu().numpy()
 
         return on_cpu if self.device.type == "cpu" else on_gpu
+
+    def _inputs(self, subgraphs: Subgraphs, graph: Graph) -> Inputs:
+        """Nodes, labels and pair features ignore direction; only the messages follow it."""
+        if graph.directed:
+            subgraphs = subgraphs.directed(*graph.outgoing[:2])
+        return self.network_inputs(subgraphs, graph)
 
     def _extractor(self, graph: Graph) -> SubgraphExtractor:
         hops, cap = self.settings.hops, self.settings.max_nodes_per_hop

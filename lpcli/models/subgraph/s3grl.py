@@ -97,6 +97,10 @@ class S3grl(NormalisingModel[S3grlSettings], SubgraphModel[S3grlSettings, Diffus
             self._use_vectors(np.zeros((self.train.num_nodes, width), np.float32))
         return S3grlNetwork(self.settings, self.features.dimensions if self.features else 0)
 
+    @property
+    def learns_node_vectors(self) -> bool:
+        return self.vectors is not None
+
     def fit(self, validate: Validate) -> Training:
         if self.vectors is None:
             return super().fit(validate)
@@ -132,7 +136,7 @@ class S3grl(NormalisingModel[S3grlSettings], SubgraphModel[S3grlSettings, Diffus
             np.flatnonzero(subgraphs.labels == _COMMON_NEIGHBOUR),
         )
         kept = np.concatenate([firsts, firsts + 1, common])
-        rows = diffused_rows(subgraphs, kept, self.features, self.settings.powers)
+        rows = diffused_rows(subgraphs, kept, self.features_of(graph), self.settings.powers)
         indptr = np.searchsorted(common, subgraphs.starts)
         counts = np.repeat(np.diff(indptr), np.diff(indptr))
         weights = 1 / counts if self.settings.pooling == "mean" else np.ones(len(common))

@@ -23,4 +23,4 @@ class Seal(NormalisingModel[DgcnnSettings], DgcnnModel[DgcnnSettings, SubgraphBa
         )
 
     def network_inputs(self, subgraphs: Subgraphs, graph: Graph) -> SubgraphBatch:
-        return SubgraphBatch.of(subgraphs, self.sortpool_k, self.features, self.device)
+        return SubgraphBatch.of(subgraphs, self.sortpool_k, self.features_of(graph), self.device)

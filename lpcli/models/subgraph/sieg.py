@@ -1,6 +1,6 @@
 """SIEG: a GNN for the structure around a pair, and a transformer for the pair itself."""
 
-from functools import cached_property
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -124,14 +124,17 @@ class Sieg(NormalisingModel[SiegSettings], DgcnnModel[SiegSettings, SiegBatch]):
         if settings.spd_scope == "graph":
             distances, _ = detours(*graph.adjacency, targets.reshape(-1, 2))
             subgraphs.pair_features[:, PAIR_FEATURES.index("spd")] = distances
-        row_features = self.features if settings.neighbour_features else None
+        features = self.features_of(graph)
+        row_features = features if settings.neighbour_features else None
+        or_constant = features or _constant_features(graph.num_nodes)
         return SiegBatch(
             SubgraphBatch.of(subgraphs, self.sortpool_k, row_features, device),
             on_device(target_rows, device),
-            self._features_or_constant.rows(targets, device),
-            make_tokens(subgraphs, self._features_or_constant, settings, device),
+            or_constant.rows(targets, device),
+            make_tokens(subgraphs, or_constant, settings, device),
         )
 
-    @cached_property
-    def _features_or_constant(self) -> NodeFeatures:
-        return self.features or NodeFeatures(np.ones((self.train.num_nodes, 1), np.float32))
+
+@lru_cache(maxsize=1)
+def _constant_features(num_nodes: int) -> NodeFeatures:
+    return NodeFeatures(np.ones((num_nodes, 1), np.float32))

@@ -1,0 +1,21 @@
+# DirLinkBench: directed citation graphs, each with ten given splits.
+title: Directed graphs
+source: He et al. 2025 (DirLinkBench), its complete results
+seeds: 10
+
+columns:
+  - {dataset: dir-cora-ml, label: Cora-ML}
+  - {dataset: dir-citeseer, label: CiteSeer}
+
+rows:
+  - ra
+  - katz
+  - ppr
+  - gcn
+  - model: digae
+    published: {dir-cora-ml: 82.06, dir-citeseer: 83.64}
+  - seal
+  - sieg
+  - ncn
+  - mplp
+  - stack
