@@ -12,8 +12,11 @@ rows:
   - katz
   - ppr
   - gcn
-  - model: digae
+  - model: digae  # as the benchmark trains it
+    label: digae (fixed negatives)
+    settings: {fixed_negatives: true}
     published: {dir-cora-ml: 82.06, dir-citeseer: 83.64}
+  - {model: digae, presets: false}  # as its authors do
   - seal
   - sieg
   - ncn

@@ -74,6 +74,7 @@ class DigaeSettings(MessageSettings):
     latent: Latent = 64
     alpha: float = Field(0.4, ge=0, le=1, description="power of the receiver's degree")
     beta: float = Field(0.4, ge=0, le=1, description="power of the sender's degree")
+    fixed_negatives: bool = Field(False, description="draw the training negatives only once")
     max_gradient_norm: float = Field(1.0, gt=0, description="gradients are clipped to this length")
 
 
@@ -143,7 +144,8 @@ AUTOENCODERS = [
         "Kollias, Kalantzis, Idé, Lozano and Abe 2022",
         "lpcli.models.autoencoder.digae:Digae",
         DigaeSettings,
-        variants={"two layers": {"layers": 2}},
+        {name: {"fixed_negatives": True} for name in ("dir-cora-ml", "dir-citeseer")},
+        variants={"two layers": {"layers": 2}, "fixed negatives": {"fixed_negatives": True}},
         space={
             "lr": (0.005, 0.01),
             "weight_decay": (0.0, 5e-4),

@@ -4,7 +4,10 @@ import torch
 from torch import Tensor, nn
 
 from lpcli.arrays import Pairs
+from lpcli.data.graph import Graph
+from lpcli.data.negatives import GivenNegatives
 from lpcli.models.autoencoder.declarations import DigaeSettings
+from lpcli.models.base import Context
 from lpcli.models.features import FeatureLinear, FeatureRows
 from lpcli.models.node.clipping import clip_gradients
 from lpcli.models.node.decoders import ends
@@ -60,6 +63,11 @@ class SourceTargetDecoder(nn.Module):
 
 
 class Digae(NodeModel[DigaeSettings]):
+    def __init__(self, settings: DigaeSettings, train: Graph, context: Context) -> None:
+        super().__init__(settings, train, context)
+        if settings.fixed_negatives:
+            self.non_links = GivenNegatives(self.non_links.draw(len(train.links), self.random))
+
     def build_encoder(self, dimensions: int) -> nn.Module:
         return SourceTargetEncoder(dimensions, self.settings)
 
