@@ -36,6 +36,26 @@ def random_graph(num_nodes, num_links, seed=0, dimensions=None):
     return graph_of(nx.gnm_random_graph(num_nodes, num_links, seed).edges, num_nodes, features)
 
 
+def random_digraph(num_nodes, num_links, seed=0, dimensions=None):
+    """It has weights, and some links that run both ways."""
+    random = np.random.RandomState(seed)
+    rows = np.array(nx.gnm_random_graph(num_nodes, num_links, seed, directed=True).edges)
+    features = random.randn(num_nodes, dimensions).astype(np.float32) if dimensions else None
+    weights = random.lognormal(size=len(rows))
+    return Graph.from_rows(num_nodes, rows, features, directed=True, weights=weights)
+
+
+def weight_matrix(graph):
+    """Dense, with the weights relative to their mean."""
+    matrix = np.zeros((graph.num_nodes, graph.num_nodes))
+    matrix[*graph.links.T] = 1 if graph.weights is None else graph.weights / graph.weights.mean()
+    return matrix if graph.directed else matrix + matrix.T
+
+
+def ordered_set(pairs):
+    return set(map(tuple, pairs.tolist()))
+
+
 @st.composite
 def small_graphs(draw):
     size = draw(st.integers(4, 24))

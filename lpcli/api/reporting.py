@@ -5,6 +5,7 @@ from pathlib import Path
 from lpcli.errors import InputError, unknown
 from lpcli.experiments.session import open_store
 from lpcli.experiments.suites.grid import Choices, make_grids
+from lpcli.experiments.suites.recorded_models import RecordedModels
 from lpcli.experiments.suites.suite_files import read_with_includes
 from lpcli.reports.formats.plots import save_plots
 from lpcli.reports.leaderboard import leaderboard
@@ -13,6 +14,7 @@ from lpcli.reports.rendering import Format, render
 from lpcli.reports.results import View
 from lpcli.reports.suites import stored_tables
 from lpcli.reports.table import Figure, Table
+from lpcli.runs.records import Failure
 from lpcli.runs.store import Store
 
 
@@ -58,10 +60,14 @@ def report(
             raise InputError(f"--metric: {unknown('metric', name, QUANTITIES)}")
     store = open_store(runs)
     if suite is not None:
-        choices = Choices(datasets=datasets, models=models, added_models=added_models)
+        stored, failures = store.runs(), store.records(Failure)
+        find = RecordedModels(stored, failures).find
+        choices = Choices(
+            datasets=datasets, models=models, added_models=added_models, find_model=find
+        )
         grids = make_grids(read_with_includes(str(suite)), choices)
         inputs = [path for grid in grids for path in grid.files]
-        return Report(stored_tables(grids, view, store), store, inputs)
+        return Report(stored_tables(grids, stored, failures, view, store), store, inputs)
     if added_models:
         raise InputError("--add-model needs --suite; the leaderboard has every model already.")
     return Report([leaderboard(store, view, datasets, models)], store)

@@ -178,12 +178,12 @@ def _declaration(run: Run, folder: Path) -> Declaration:
             raise InputError(f"{setup.model} has changed since {folder} was made. Train it again.")
         return model
     # A runs folder may come from anyone, so nothing inside it is ever imported by its own say.
-    places = [Path(setup.model).name]
-    if not Path(run.model_reference).resolve().is_relative_to(folder.resolve().parent):
-        places.append(run.model_reference)
-    for place in places:
+    # The project may have moved, so ever longer endings of its path are tried from here.
+    parts, root = Path(run.model_reference).parts, folder.resolve().parent
+    nearer, *farther = (Path(*parts[start:]) for start in reversed(range(len(parts))))
+    for place in [nearer, *(path for path in farther if not path.resolve().is_relative_to(root))]:
         with suppress(InputError):
-            code = find_code(place)
+            code = find_code(str(place))
             # What it imports from other folders shows only once it has run.
             if code.digest == (run.model_entry or setup.revision):
                 model = declare(code)

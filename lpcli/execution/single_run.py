@@ -1,5 +1,6 @@
 """One run from split to scores."""
 
+import hashlib
 import time
 from typing import Any
 
@@ -15,7 +16,7 @@ from lpcli.execution.memory import watch_memory
 from lpcli.models.base import Context, Progress, Scorer, Validate
 from lpcli.models.declaration import Declaration
 from lpcli.models.viewed import ViewedModel
-from lpcli.runs.records import Result, Run, RunSpec
+from lpcli.runs.records import OutsideModel, Result, Run, RunSpec
 from lpcli.runs.store import Store
 
 
@@ -59,6 +60,7 @@ def train_run(
         command=command,
         model_reference=declaration.code.reference if declaration.code else None,
         model_entry=declaration.code.entry_digest if declaration.code else None,
+        outside_model=_describe_outside(declaration),
     )
     store.save_run(run, training.history, test, model.weights())
     return run
@@ -97,3 +99,14 @@ def score_model(
         "nearly_constant": nearly_constant(test.scores),
         "score_pairs_per_s": test.pairs_per_s,
     }, test
+
+
+def _describe_outside(declaration: Declaration) -> OutsideModel | None:
+    if (code := declaration.code) is None:
+        return None
+    return OutsideModel(
+        defaults=declaration.settings.model_construct().model_dump(),
+        presets=declaration.presets,
+        space={key: repr(values) for key, values in declaration.space.items()},
+        imports={each.path: hashlib.sha256(each.source).hexdigest() for each in code.elsewhere},
+    )

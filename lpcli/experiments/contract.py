@@ -12,8 +12,7 @@ import numpy as np
 
 from lpcli.arrays import Floats
 from lpcli.data.dataset import Dataset
-from lpcli.data.graph import Graph, canonical
-from lpcli.data.negatives import NonLinks
+from lpcli.data.graph import Graph
 from lpcli.data.protocol import Protocol, official_protocol
 from lpcli.data.splitting import split_dataset
 from lpcli.data.task import Queries
@@ -21,6 +20,14 @@ from lpcli.errors import RunError
 from lpcli.evaluation.evaluator import score_pairs
 from lpcli.execution.hardware import Hardware
 from lpcli.execution.single_run import build_model, train_run
+from lpcli.experiments.check_graphs import (
+    bare,
+    directed_structureless,
+    planted,
+    sparse_structureless,
+    structureless,
+    with_direction_and_weights,
+)
 from lpcli.models.base import Context, Progress, Scorer
 from lpcli.models.declaration import Declaration, Overrides
 from lpcli.runs.records import Run, RunSpec, Setup
@@ -37,6 +44,10 @@ _SPARSE_PROTOCOLS = {  # those of a user's graph
         metric="mrr",
     ),
 }
+_DIRECTED_PROTOCOLS = {
+    "random": Protocol(split="60/10/30", match_unseen=True, directed=True, weighted=True),
+    "reversed": Protocol(split="60/10/30", negatives="reversed", directed=True, weighted=True),
+}
 CHANCE_MARGIN = 0.075  # 3.5 standard errors of an AUC over 360 links and 360 non-links
 _VALID_MARGIN = 0.16  # over a third as many, and the best of many epochs
 _TOLERANCE = 1e-4  # of a score, between batches of different sizes
@@ -47,38 +58,6 @@ class Finding(NamedTuple):
     passed: bool
     detail: str
     traceback: str = ""
-
-
-def planted() -> Dataset:
-    """Communities, uneven degrees, and features that tell the community."""
-    random, size = np.random.RandomState(1), 150
-    community, activity = np.arange(size) % 6, random.lognormal(sigma=0.9, size=size)
-    a, b = np.triu_indices(size, k=1)
-    affinity = activity[a] * activity[b] * np.where(community[a] == community[b], 100, 1)
-    chosen = random.choice(len(a), 800, replace=False, p=affinity / affinity.sum())
-    features = (np.eye(6)[community] + 0.2 * random.randn(size, 6)).astype(np.float32)
-    return Dataset.from_rows("planted", size, np.column_stack([a[chosen], b[chosen]]), features)
-
-
-def structureless() -> Dataset:
-    random, size = np.random.RandomState(0), 200
-    links = NonLinks(Graph(size, np.empty((0, 2), np.int64))).draw_distinct(1200, random)
-    return Dataset.from_rows("random", size, links, random.randn(size, 6).astype(np.float32))
-
-
-def sparse_structureless() -> Dataset:
-    """A random graph as an edge list gives it: every node has a link, and many have only one."""
-    random, size = np.random.RandomState(0), 1500
-    links = NonLinks(Graph(size, np.empty((0, 2), np.int64))).draw_distinct(1500, random)
-    nodes, rows = np.unique(links, return_inverse=True)
-    return Dataset.from_rows("sparse", len(nodes), rows.reshape(-1, 2))
-
-
-def bare() -> Dataset:
-    """A hub, nodes without links, and no features."""
-    spokes = np.column_stack([np.zeros(49, np.int64), np.arange(1, 50)])
-    others = np.random.RandomState(0).randint(50, size=(100, 2), dtype=np.int64)
-    return Dataset.from_rows("bare", 53, np.concatenate([spokes, others]))
 
 
 @dataclass
@@ -96,6 +75,7 @@ class Contract:
             "learns a planted graph": self.learns,
             "stays at chance on a random graph": self.stays_at_chance,
             "stays at chance on a sparse one": self.stays_at_chance_when_sparse,
+            "stays at chance on a directed, weighted one": self.stays_at_chance_when_directed,
             "is blind to the test links": self.ignores_the_test_links,
             "repeats from a seed": self.repeats,
             "scores the same after reloading": self.reloads,
@@ -128,22 +108,22 @@ class Contract:
 
     def stays_at_chance_when_sparse(self) -> str:
         """There, a node without a training link could give its held-out link away."""
-        measured = []
-        for name, protocol in _SPARSE_PROTOCOLS.items():
-            auc = self.train(sparse_structureless(), protocol=protocol).result.test["auc"] or 0.0
-            measured.append(f"AUC {100 * auc:.1f} against {name} negatives")
-            _require(abs(auc - 0.5) < CHANCE_MARGIN, f"{measured[-1]}: held-out links leak.")
-        return ", ".join(measured)
+        return self._at_chance(sparse_structureless(), _SPARSE_PROTOCOLS)
+
+    def stays_at_chance_when_directed(self) -> str:
+        return self._at_chance(directed_structureless(), _DIRECTED_PROTOCOLS)
 
     def ignores_the_test_links(self) -> str:
-        """The test's links and negatives change places."""
-        split, scores = split_dataset(bare(), PROTOCOL, 0), []
-        for test in (split.test, Queries(canonical(split.test.negatives), split.test.positives)):
-            dataset = Dataset.of_split("given", replace(split, test=test), split.train.links)
+        """The test's links and negatives change places, and the new links get other weights."""
+        task, scores = split_dataset(with_direction_and_weights(bare()), PROTOCOL, 0), []
+        links = task.train.oriented(task.test.negatives)
+        swapped = Queries(links, task.test.positives, np.full(len(links), 99.0))
+        for test in (task.test, swapped):
+            dataset = Dataset.of_split("given", replace(task, test=test), task.train.links)
             scored = self.store.test_scores(self.train(dataset))
             scores.append(scored.scores[np.lexsort(scored.pairs.T)])
         _require(_close(*scores), "other test links changed the scores of the same pairs.")
-        return "other test links leave its scores unchanged"
+        return "other test links and weights leave its scores unchanged"
 
     def repeats(self) -> str:
         first = self.store.test_scores(self.on_bare).scores
@@ -181,6 +161,14 @@ class Contract:
         )
         spec = RunSpec(setup=setup, fingerprint=dataset.fingerprint, split_seed=0, seed=seed)
         return train_run(self.model, spec, dataset, self.store, self.hardware, self.progress)
+
+    def _at_chance(self, dataset: Dataset, protocols: dict[str, Protocol]) -> str:
+        measured = []
+        for name, protocol in protocols.items():
+            auc = self.train(dataset, protocol=protocol).result.test["auc"] or 0.0
+            measured.append(f"AUC {100 * auc:.1f} against {name} negatives")
+            _require(abs(auc - 0.5) < CHANCE_MARGIN, f"{measured[-1]}: held-out links leak.")
+        return ", ".join(measured)
 
     @cached_property
     def on_planted(self) -> Run:

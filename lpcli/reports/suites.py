@@ -13,7 +13,7 @@ from lpcli.reports.results import View, results_table
 from lpcli.reports.standings import standings_table
 from lpcli.reports.table import Table
 from lpcli.reports.timing import hardware_sentence, scaling_table, speedup_table
-from lpcli.runs.records import DatasetRecord, Failure, Scaling
+from lpcli.runs.records import DatasetRecord, Failure, Run, Scaling
 from lpcli.runs.store import Store
 
 
@@ -32,10 +32,11 @@ def result_tables(results: Results, view: View, store: Store) -> list[Table]:
     ]
 
 
-def stored_tables(grids: list[Grid], view: View, store: Store) -> list[Table]:
-    """Whatever the store holds for these suites, with any seeds."""
-    runs = store.runs()
-    found = stored_entries(grids, runs, store.records(Failure), store.tunings())
+def stored_tables(
+    grids: list[Grid], runs: list[Run], failures: list[Failure], view: View, store: Store
+) -> list[Table]:
+    """Tabulate whichever of the store's runs and failures are these suites', with any seeds."""
+    found = stored_entries(grids, runs, failures, store.tunings())
     cells = (cell for grid in grids for cell in grid.cells)
     fingerprints = (entry.benchmark.fingerprint for entries in found for entry in entries)
     announce_earlier_runs(zip(cells, fingerprints, strict=True), runs)

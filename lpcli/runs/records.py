@@ -124,6 +124,15 @@ class Result(BaseModel, frozen=True):
     parameters: int | None = None
 
 
+class OutsideModel(BaseModel, frozen=True):
+    """What a report must know of a model from outside, which it never imports."""
+
+    defaults: dict[str, Any]
+    presets: dict[str, dict[str, Any]]
+    space: dict[str, str]  # the `repr` of each range
+    imports: dict[Path, str]  # the SHA-256 of each module from another folder
+
+
 class Run(Record, frozen=True):
     spec: RunSpec
     result: Result
@@ -131,6 +140,7 @@ class Run(Record, frozen=True):
     command: str | None = None  # that repeats it, if one can
     model_reference: str | None = None  # where a model from outside was found
     model_entry: str | None = None  # the hash of its source, without that from other folders
+    outside_model: OutsideModel | None = None
     trained_as: str | None = None  # for a later evaluation, the name of the run that it scored
 
 

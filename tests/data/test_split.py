@@ -75,7 +75,8 @@ def test_an_empty_part_is_refused_with_a_remedy():
 
 
 def test_shares_are_exact_where_floats_are_not():
-    assert Protocol(split="42/29/29").held_out_counts(100) == (29, 29)
+    task = split_graph(ring(100), Protocol(split="42/29/29"), 0)
+    assert (len(task.valid.positives), len(task.test.positives)) == (29, 29)
 
 
 def test_a_seed_always_means_the_same_split():

@@ -36,7 +36,7 @@ def test_links_with_their_own_negatives_rank_as_in_ogb(num_links, rivals, seed):
         return table[batch[:, 0], batch[:, 1] - num_links]
 
     with patch("lpcli.evaluation.evaluator._PAIRS_PER_CALL", 100):
-        metrics = evaluate(scorer, Queries(pairs[:, 0], pairs[:, 1:, ::-1])).metrics
+        metrics = evaluate(scorer, Queries(pairs[:, 0], pairs[:, 1:])).metrics
     assert max(asked) <= 100
     scores = {"y_pred_pos": torch.tensor(table[:, 0]), "y_pred_neg": torch.tensor(table[:, 1:])}
     expected = Evaluator("ogbl-citation2").eval(scores)

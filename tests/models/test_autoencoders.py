@@ -39,7 +39,9 @@ def test_scores_are_inner_products_of_the_two_layer_means(name):
     close(torch.tensor(model.scorer(GRAPH)(pairs)), (z @ z.T)[*pairs.T].detach())
 
 
-@pytest.mark.parametrize("name", [n for n, m in MODELS.items() if m.family == "autoencoder"])
+@pytest.mark.parametrize(
+    "name", [n for n, m in MODELS.items() if m.has_setting("reconstruct_loops")]
+)
 def test_the_loss_reconstructs_the_adjacency_with_its_loops(name):
     model, pairs, n = build(name, GRAPH), all_pairs(GRAPH), GRAPH.num_nodes
     z, loss = model.objective(NodeBatch(FEATURES, messages(GRAPH), pairs), dense(GRAPH)[*pairs.T])

@@ -12,7 +12,8 @@ from lpcli.data.catalog import SOURCES
 from lpcli.data.dataset import Dataset
 from lpcli.data.splitting import split_dataset
 from lpcli.execution.hardware import claim_hardware
-from lpcli.experiments.contract import CHANCE_MARGIN, PROTOCOL, Contract, bare, planted
+from lpcli.experiments.check_graphs import bare, planted
+from lpcli.experiments.contract import CHANCE_MARGIN, PROTOCOL, Contract
 from lpcli.models.base import Context
 from lpcli.models.registry import MODELS
 from lpcli.runs.store import Store, read_weights
@@ -88,6 +89,13 @@ def test_stays_at_chance_on_a_random_graph(case, hardware, tmp_path):
 def test_stays_at_chance_on_a_sparse_random_graph(name, hardware, tmp_path):
     contract = Contract(MODELS[name], quick(name, {}, brief=True), hardware, Store(tmp_path))
     assert contract.stays_at_chance_when_sparse()
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_stays_at_chance_on_a_directed_weighted_random_graph(name, hardware, tmp_path):
+    contract = Contract(MODELS[name], quick(name, {}, brief=True), hardware, Store(tmp_path))
+    measured = contract.stays_at_chance_when_directed()
+    assert "direction" in MODELS[name].uses or measured.endswith("50.0 against reversed negatives")
 
 
 def test_keeps_the_rest_of_the_contract_on_two_threads(case, hardware, tmp_path):

@@ -208,7 +208,9 @@ def test_ps2s_selector_gradient_is_that_of_the_unrolled_step(monkeypatch):
 def test_the_mlp_ignores_the_links_and_mf_ignores_the_features():
     pairs, other = all_pairs(GRAPH), random_graph(30, 90, seed=1, dimensions=5)
     mlp = build("mlp", GRAPH)
-    np.testing.assert_array_equal(mlp.scorer(GRAPH)(pairs), mlp.scorer(other)(pairs))
+    np.testing.assert_array_equal(
+        mlp.scorer(GRAPH)(pairs), mlp.scorer(GRAPH.with_rows(other.links))(pairs)
+    )
     graphs = GRAPH, Graph(30, GRAPH.links, other.features)
     np.testing.assert_array_equal(*(build("mf", graph).scorer(graph)(pairs) for graph in graphs))
 

@@ -146,3 +146,67 @@ def test_a_runs_folder_cannot_bring_its_own_code(lpcli):
     assert "has changed or moved" in lpcli("evaluate", run["path"], status=2).err
     Path("runs/mine.py").rename("mine.py")
     assert lpcli("evaluate --json", run["path"]).json["mean"] == run["test"]
+
+
+LOUD = """
+from pathlib import Path
+from lpcli.models.base import Model
+from lpcli.models.settings import Settings
+from lpcli.models.space import Range
+
+Path("imported").touch()
+
+class Powers(Settings):
+    power: float = 1.0
+    sign: int = 1
+
+class Mine(Model[Powers]):
+    uses = ["direction"]
+    presets = {"demo": {"power": 3.0}}
+    space = {"power": Range(0.5, 2.0)}
+
+    def scorer(self, graph):
+        out, arriving = graph.out_degrees**self.settings.power, graph.in_degrees
+        return lambda pairs: self.settings.sign * out[pairs[:, 0]] * arriving[pairs[:, 1]]
+"""
+
+
+@pytest.mark.parametrize("tuning", ["", "tuning: {trials: 2}"])
+def test_a_report_never_imports_a_users_model_nor_needs_its_file(lpcli, tuning):
+    Path("mine.py").write_text(LOUD)
+    Path("s.yaml").write_text(
+        f"seeds: 1\n{tuning}\nsettings: {{sign: -1}}\ncolumns: [lesmis, demo]\n"
+        "rows: [mine.py:Mine, {model: mine.py:Mine, settings: {power: 2}}]"
+    )
+    expected = lpcli("suite run s.yaml --json").json
+    lpcli("train mine.py:Mine --dataset lesmis --set power=5 --set sign=-1")
+    Path("imported").unlink()
+    assert lpcli("report --suite s.yaml --json").json == expected
+    Path("mine.py").write_text(LOUD + "# edited")
+    edited = lpcli("report --suite s.yaml --json")
+    assert {cell["mean"] for cell in edited.json["cells"]} == {None}
+    assert "earlier version of the model's code" in edited.err
+    Path("mine.py").unlink()
+    assert lpcli("report --suite s.yaml --json").json == expected
+    lpcli("report --format html -o report.html")
+    assert not Path("imported").exists()
+
+
+def test_a_model_gets_the_direction_only_if_it_says_that_it_uses_it(lpcli):
+    Path("links.txt").write_text("".join(f"{a} {a // 3}\n{a} {a // 7}\n" for a in range(8, 200)))
+    command = "train mine.py:Mine --dataset links.txt --directed --negatives reversed --json"
+    Path("mine.py").write_text(LOUD)
+    assert lpcli(command).json["mean"]["auc"] > 0.6
+    Path("mine.py").write_text(LOUD.replace('["direction"]', "[]"))
+    assert lpcli(command).json["mean"]["auc"] == 0.5
+    Path("mine.py").write_text(LOUD.replace('["direction"]', '"direction"'))
+    assert "must be a list from" in lpcli(command, status=2).err
+
+
+def test_a_project_can_be_moved_with_its_runs_and_its_model(lpcli, monkeypatch):
+    Path("old/models").mkdir(parents=True)
+    write_model(DEGREES, path="old/models/mine.py")
+    command = "train old/models/mine.py:Mine --dataset lesmis --runs old/runs --json"
+    [run] = lpcli(command).json["runs"]
+    monkeypatch.chdir(Path("old").rename("new"))
+    assert lpcli("evaluate --json", Path(run["path"]).name).json["mean"] == run["test"]

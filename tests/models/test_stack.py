@@ -45,7 +45,7 @@ def test_the_pair_features_agree_with_networkx_and_dense_algebra():
     signals = RandomState(0).choice(np.float32([-1, 1]), (30, 128))
     features = PairFeatures(GRAPH, signals, Content.of(GRAPH.features, 384, RandomState(0)), 2)
     pairs, oracle = all_pairs(GRAPH), to_networkx(GRAPH)
-    found = dict(zip(features.names, features(pairs).T, strict=True))
+    found = dict(zip(features.names, features(pairs, features.names).T, strict=True))
     standard = (GRAPH.features - GRAPH.features.mean(0)) / GRAPH.features.std(0)
     expected = {
         "jaccard": [s for *_, s in nx.jaccard_coefficient(oracle, pairs.tolist())],

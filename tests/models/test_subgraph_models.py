@@ -214,7 +214,7 @@ def test_without_features_s3grl_reads_node2vec_vectors_and_stores_them():
     reloaded = build("s3grl", graph, hidden=8)
     reloaded.restore(model.weights())
     for same in (with_features, reloaded):
-        np.testing.assert_array_equal(same.scorer(graph)(pairs), model.scorer(graph)(pairs))
+        np.testing.assert_array_equal(same.scorer(same.train)(pairs), model.scorer(graph)(pairs))
 
 
 def test_extraction_threads_do_not_change_the_scores_and_capped_subgraphs_are_counted():

@@ -1,5 +1,6 @@
 """From suites and the command line's choices to checked cells. Nothing here loads data."""
 
+import typing
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -21,6 +22,10 @@ MAX_RUNS = 200_000  # of one suite
 LARGEST_SEED = 2**32 - 1
 
 
+class FindModel(typing.Protocol):
+    def __call__(self, name: str, base: Path = ...) -> Declaration: ...
+
+
 @dataclass(frozen=True)
 class Choices:
     """What the command line changes about a suite."""
@@ -33,6 +38,7 @@ class Choices:
     models: Sequence[str] = ()
     added_models: Sequence[str] = ()
     data_options: Overrides = field(default_factory=dict)  # for the `datasets`, as a column's keys
+    find_model: FindModel = find_model
 
     def __post_init__(self) -> None:
         if self.seed is not None and self.seeds is not None:
@@ -105,7 +111,7 @@ def _make_grid(file: SuiteFile, added: list[Column], choices: Choices) -> Grid:
     columns, models = _make_columns(file, added, choices, key), []
     for number, row in enumerate(suite.rows):
         with _blame(key(f"rows[{number}].model")):
-            models.append(find_model(row.model, file.path.parent))
+            models.append(choices.find_model(row.model, file.path.parent))
         with _blame(key(f"rows[{number}].label")):
             if row.title in (other.title for other in suite.rows[:number]):
                 raise InputError(f"'{row.title}' is already a row.")
@@ -123,7 +129,9 @@ def _make_grid(file: SuiteFile, added: list[Column], choices: Choices) -> Grid:
                 model.resolve(column.source.name if suite.gives_presets(row) else "", own)
             cells.append(_make_cell(suite, row, model, column, own, choices))
     if suite.kind != "statistics":
-        for name, model in {m.name: m for m in map(find_model, choices.added_models)}.items():
+        for name, model in {
+            m.name: m for m in map(choices.find_model, choices.added_models)
+        }.items():
             taken = name in (row.title for row in suite.rows)
             extra = Row(model=name, label=f"{name} (defaults)" if taken else name)
             cells += [_make_cell(suite, extra, model, column, {}, choices) for column in columns]
@@ -213,7 +221,7 @@ def _narrow(grid: Grid, added: list[Column], choices: Choices) -> Grid:
             return column in added
         return not choices.datasets or any(_is_called(column, name) for name in choices.datasets)
 
-    added_names = (find_model(name).name for name in choices.added_models)
+    added_names = (choices.find_model(name).name for name in choices.added_models)
     models = {name.lower() for name in [*choices.models, *added_names]}
     columns = [c for c in grid.columns if chosen(c.declared)]
     cells = [cell for cell in grid.cells if cell.column in columns]
@@ -252,9 +260,9 @@ def _reaching(model: Declaration, settings: Overrides) -> dict[str, Any]:
 
 
 def _require_settings(settings: Overrides, models: list[Declaration]) -> None:
-    known = dict.fromkeys(key for model in models for key in model.settings.model_fields)
     for key in settings:
-        if key not in known:
+        if not any(model.has_setting(key) for model in models):
+            known = dict.fromkeys(key for model in models for key in model.settings.model_fields)
             raise InputError(unknown("setting", key, known))
 
 

@@ -1,0 +1,60 @@
+"""The small generated graphs on which a model's contract is checked."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lpcli.data.dataset import Dataset
+from lpcli.data.graph import Graph
+from lpcli.data.negatives import NonLinks
+
+
+def planted() -> Dataset:
+    """Communities, uneven degrees, and features that tell the community."""
+    random, size = np.random.RandomState(1), 150
+    community, activity = np.arange(size) % 6, random.lognormal(sigma=0.9, size=size)
+    a, b = np.triu_indices(size, k=1)
+    affinity = activity[a] * activity[b] * np.where(community[a] == community[b], 100, 1)
+    chosen = random.choice(len(a), 800, replace=False, p=affinity / affinity.sum())
+    features = (np.eye(6)[community] + 0.2 * random.randn(size, 6)).astype(np.float32)
+    return Dataset.from_rows("planted", size, np.column_stack([a[chosen], b[chosen]]), features)
+
+
+def structureless() -> Dataset:
+    random, size = np.random.RandomState(0), 200
+    links = NonLinks(Graph(size, np.empty((0, 2), np.int64))).draw_distinct(1200, random)
+    return Dataset.from_rows("random", size, links, random.randn(size, 6).astype(np.float32))
+
+
+def sparse_structureless() -> Dataset:
+    """A random graph as an edge list gives it: every node has a link, and many have only one."""
+    random, size = np.random.RandomState(0), 1500
+    links = NonLinks(Graph(size, np.empty((0, 2), np.int64))).draw_distinct(1500, random)
+    nodes, rows = np.unique(links, return_inverse=True)
+    return Dataset.from_rows("sparse", len(nodes), rows.reshape(-1, 2))
+
+
+def directed_structureless() -> Dataset:
+    """A sparse random graph with direction and weights, in which every node has a link."""
+    random, size = np.random.RandomState(0), 900
+    empty = Graph(size, np.empty((0, 2), np.int64), directed=True)
+    nodes, rows = np.unique(NonLinks(empty).draw_distinct(1500, random), return_inverse=True)
+    weights = random.lognormal(size=1500)
+    graph = Graph.from_rows(len(nodes), rows.reshape(-1, 2), directed=True, weights=weights)
+    return Dataset.of("directed", graph, graph.links)
+
+
+def bare() -> Dataset:
+    """A hub, nodes without links, and no features."""
+    spokes = np.column_stack([np.zeros(49, np.int64), np.arange(1, 50)])
+    others = np.random.RandomState(0).randint(50, size=(100, 2), dtype=np.int64)
+    return Dataset.from_rows("bare", 53, np.concatenate([spokes, others]))
+
+
+def with_direction_and_weights(dataset: Dataset) -> Dataset:
+    """Some of its links turned round, and some made two-way."""
+    links, random = dataset.graph.links, np.random.RandomState(0)
+    kinds = random.randint(3, size=len(links))
+    rows = np.concatenate([links[kinds != 0], links[kinds != 1, ::-1]])
+    graph = replace(dataset.graph, directed=True).with_rows(rows, random.lognormal(size=len(rows)))
+    return Dataset.of(dataset.name, graph, rows)
