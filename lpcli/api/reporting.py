@@ -30,6 +30,7 @@ class Report:
         return [figure for table in self.tables for figure in table.figures]
 
     def render(self, form: Format = "table") -> str:
+        """Write the tables as text in one of the formats of `lpcli report`."""
         return render(self.tables, form, self.store)
 
     def save_plots(self, folder: str | Path) -> list[Path]:

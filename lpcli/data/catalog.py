@@ -51,18 +51,19 @@ class Source:
     with_direction: Origin | None = None  # where it has one that is ignored by default
 
     def load(self, data_dir: Path | None) -> Dataset:
+        """Read the dataset, from the files that its protocol needs."""
         published_hard = self.protocol.negatives == "published-hard" and self.with_hard_negatives
         return (published_hard or self.origin).load(self.name, data_dir)
 
     def directed(self) -> "Source":
-        """This source with the direction of its links."""
+        """Return this source with the direction of its links."""
         if not (self.protocol.directed or self.with_direction):
             raise InputError(f"--directed does not apply to {self.name}, which is undirected.")
         protocol = self.protocol.model_copy(update={"directed": True})
         return replace(self, origin=self.with_direction or self.origin, protocol=protocol)
 
     def choose(self, asked: ProtocolChoices) -> "Source":
-        """This source with the parts of the protocol that were asked for."""
+        """Return this source with the parts of the protocol that were asked for."""
         fields: dict[str, Any] = self.protocol.model_dump()
         if asked.negatives in ("hard", "generated-hard"):
             published = asked.negatives == "hard" and self.with_hard_negatives
@@ -171,12 +172,13 @@ SOURCES = {
 
 
 def offline_advice() -> str:
+    """Name the datasets that need no download."""
     names = [name for name, source in SOURCES.items() if isinstance(source.origin, BuiltIn)]
     return f"These datasets need no download: {', '.join(names)}."
 
 
 def find_source(name_or_path: str, base: Path = Path(), reading: Reading | None = None) -> Source:
-    """A registered name, in any letter case, comes before a path relative to `base`."""
+    """Find a registered name, in any letter case, or else a path relative to `base`."""
     reading = reading or Reading()
     if source := SOURCES.get(name_or_path.lower()):
         options = [key for key in reading.reading_options if key != "directed"]

@@ -59,7 +59,7 @@ class Dataset:
         given: Sequence[Task] = (),
         own: OwnData | None = None,
     ) -> "Dataset":
-        """`rows` are as the source lists them: directed, perhaps with repeats and self-loops."""
+        """Describe and fingerprint a graph. `rows` are as its source lists them."""
         check_size(graph.num_nodes, len(graph.links))
         own, statistics = own or OwnData(), describe_graph(graph, rows, labels)
         return cls(name, graph, statistics, _fingerprint(graph, given, own), labels, given, own)
@@ -74,6 +74,7 @@ class Dataset:
         labels: Ints | None = None,
         node_ids: list[str] | None = None,
     ) -> "Dataset":
+        """Make an undirected dataset of edge rows, whatever their repeats and self-loops."""
         graph = Graph.from_rows(num_nodes, rows, features)
         return cls.of(name, graph, rows, labels, own=OwnData(node_ids))
 
@@ -102,6 +103,18 @@ class Dataset:
         found += [plural(counts.features, "feature")] * bool(counts.features)
         return f"{self.name}: {', '.join(found)}. {self.own.notes[0]}"
 
+    def describe_cleaning(self) -> str:
+        """Say how the source's rows became links."""
+        counts = self.statistics
+        reverses = f"{counts.reversed_rows:,} were the reverse of another, " * (not counts.directed)
+        when = "" if self.own.times is None else " at its first time"
+        summing = f" A link's weight is the sum over its rows{when}."
+        return (
+            f"Direction is {'kept' if counts.directed else 'ignored'}. Of {counts.rows:,} rows, "
+            f"{reverses}{counts.repeats:,} were repeats and {counts.self_loops:,} were self-loops; "
+            f"these were dropped.{'' if self.graph.weights is None else summing}"
+        )
+
     @cached_property
     def names(self) -> NodeNames:
         ids = self.own.node_ids or [str(node) for node in range(self.graph.num_nodes)]
@@ -127,6 +140,7 @@ class Dataset:
 
 
 def check_size(nodes: int, links: int) -> None:
+    """Raise an InputError for a graph beyond lpcli's limits."""
     for count, kind, limit in ((nodes, "nodes", MAX_NODES), (links, "links", MAX_LINKS)):
         if count > limit:
             raise InputError(f"it claims {count:,} {kind}; the limit is {limit:,}")

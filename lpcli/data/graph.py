@@ -125,9 +125,11 @@ class Graph:
         return search(self._link_keys, self._keys(pairs))
 
     def has_links(self, pairs: Ints) -> Array:
+        """Say of each of [..., 2] pairs whether it is a link."""
         return np.asarray(self._link_keys[self.positions(pairs)] == self._keys(pairs))
 
     def weights_at(self, positions: Array) -> Floats | None:
+        """Take the weights of these links, if the graph has any."""
         return None if self.weights is None else self.weights[positions]
 
     @cached_property

@@ -49,6 +49,7 @@ class NonLinks:
         return pairs - len(self._graph.links if has_every_link else self._non_links_before)
 
     def all(self) -> Iterator[Pairs]:
+        """List them all, a block at a time."""
         for start in range(0, self.count, _LINKS_AT_ONCE):
             yield self._at(np.arange(start, min(start + _LINKS_AT_ONCE, self.count)))
 
@@ -64,6 +65,7 @@ class NonLinks:
         return self._at(distinct_draws(self.count, count, random))
 
     def require(self, count: int) -> None:
+        """Raise an InputError if there are fewer than `count`."""
         if count and not self.count:
             raise InputError("the graph is complete: every pair is linked, so none is missing.")
         if count > self.count:
@@ -110,6 +112,7 @@ class GivenNegatives:
         self._pairs = pairs
 
     def draw(self, count: int, random: RandomState, against: Pairs | None = None) -> Pairs:
+        """Make `count` independent draws, which may repeat."""
         return self._pairs[random.randint(len(self._pairs), size=count)]
 
 

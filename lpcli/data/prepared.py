@@ -59,6 +59,7 @@ def _cached(name: str, folder: Path, read: Callable[[], Dataset]) -> Dataset:
 
 
 def save_dataset(dataset: Dataset, folder: Path) -> None:
+    """Write a dataset as a folder of arrays, which appears whole or not at all."""
     graph, own = dataset.graph, dataset.own
     arrays: dict[str, Array | None] = {
         "links": graph.links,
@@ -89,7 +90,7 @@ def save_dataset(dataset: Dataset, folder: Path) -> None:
 
 
 def open_dataset(name: str, folder: Path, verify: bool = False) -> Dataset:
-    """To `verify` reads every byte, and so finds the damage that leaves a file readable."""
+    """Map a saved dataset. To `verify` reads every byte, and so finds any damage."""
     if verify and (folder / _CHECKSUMS).read_text("utf-8") != _checksums(folder):
         raise ValueError("a wrong checksum")
     description = json.loads((folder / "dataset.json").read_bytes())

@@ -153,8 +153,10 @@ class ProtocolChoices(Schema):
 
 
 def official_protocol(metric: Metric) -> Protocol:
+    """Make the protocol of a given split that supplies its negatives."""
     return Protocol(split=OFFICIAL, negatives="supplied", negatives_per_link=None, metric=metric)
 
 
 def metric_title(metric: str) -> str:
+    """Spell a metric as tables do."""
     return metric.capitalize() if metric.startswith("hits") else metric.upper()

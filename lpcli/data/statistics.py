@@ -53,7 +53,7 @@ class SplitStatistics:
 
 
 def describe_graph(graph: Graph, rows: Pairs, labels: Ints | None) -> GraphStatistics:
-    """`rows` are those that `graph` was made from."""
+    """Count what `graph` holds, and what was dropped of the `rows` that it was made from."""
     distinct_rows = len(distinct(rows[:, 0].astype(np.int64) * graph.num_nodes + rows[:, 1]))
     loops = distinct(rows[rows[:, 0] == rows[:, 1], 0])
     edge, adjusted = (None, None) if labels is None else _homophily(graph, loops, labels)
@@ -82,6 +82,7 @@ def describe_graph(graph: Graph, rows: Pairs, labels: Ints | None) -> GraphStati
 
 
 def describe_split(split: Task) -> SplitStatistics:
+    """Count a task's links, negatives and overlaps."""
     train, valid, test = split.train, split.valid, split.test
     return SplitStatistics(
         train=len(train.links),

@@ -66,6 +66,7 @@ class Task:
         return np.concatenate([self.valid.positives, self.test.positives])
 
     def with_negatives(self, valid: Ints, test: Ints) -> "Task":
+        """Give the validation and the test links these negatives."""
         return replace(
             self,
             valid=replace(self.valid, negatives=valid),

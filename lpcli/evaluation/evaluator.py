@@ -46,6 +46,7 @@ class Evaluation:
         return mean_metrics(self.per_link)
 
     def described(self, graph: Graph) -> "Evaluation":
+        """Add each pair's degree and common neighbours in the model's input graph."""
         from lpcli.kernels.neighbours import common_neighbour_sums  # reports never import numba
 
         pairs, ones = canonical(self.pairs), np.ones(graph.num_nodes)
@@ -57,7 +58,7 @@ class Evaluation:
 
 
 def evaluate(scorer: Scorer, queries: Queries, progress: Progress | None = None) -> Evaluation:
-    """Links and non-links are scored shuffled together.
+    """Score the links and their negatives, shuffled together.
 
     Scored apart, the rounding of two separate calls can give a constant model a perfect AUC.
     """

@@ -23,6 +23,7 @@ class Evidence:
 
 
 def gather_evidence(dataset: Dataset, pairs: Pairs) -> list[Evidence]:
+    """Find each pair's common neighbours and shortest paths in the whole graph."""
     graph, ids, pairs = dataset.graph.view(), dataset.names.ids, np.ascontiguousarray(pairs)
     starts, common, _ = neighbour_lists(*graph.adjacency, pairs, True, graph.num_nodes)
     lengths, counts = detours(*graph.adjacency, pairs)

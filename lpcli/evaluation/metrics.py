@@ -47,10 +47,12 @@ def against_own(above: Ints, not_below: Ints, rivals: int) -> PerLink:
 
 
 def mean_metrics(per_link: PerLink) -> Metrics:
+    """Average each metric over the links; None where it is undefined."""
     return {name: float(per_link[name].mean()) if name in per_link else None for name in METRICS}
 
 
 def why_undefined(metric: str, rivals: int, shared: bool) -> str | None:
+    """Say why a metric is undefined against so many negatives, if it is."""
     if metric == "ap" and not shared:
         return "ap is undefined where each link has negatives of its own"
     return (

@@ -47,6 +47,7 @@ class Predictor:
     task: Task
 
     def score(self, pairs: Pairs) -> Prediction:
+        """Score these pairs, in their order."""
         scorer, progress = self.model.scorer(self.dataset.graph), self.model.context.progress
         return Prediction(pairs, score_pairs(scorer, pairs, progress), len(pairs))
 

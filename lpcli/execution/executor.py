@@ -45,6 +45,7 @@ class Job:
     def work(
         self, dataset: Dataset, store: Store, hardware: Hardware, progress: Progress
     ) -> Outcome:
+        """Train, test and store the run."""
         return train_run(self.model, self.spec, dataset, store, hardware, progress, self.command)
 
 
@@ -54,13 +55,17 @@ class Monitor:
     def expect(self, jobs: int | None) -> None:
         """A stage begins, of so many jobs if that is known."""
 
-    def started(self, job: Job) -> None: ...
+    def started(self, job: Job) -> None:
+        """A job has been handed to a worker."""
 
-    def progress(self, job: Job, share: float, activity: str) -> None: ...
+    def progress(self, job: Job, share: float, activity: str) -> None:
+        """A job has done this share of its work."""
 
-    def printed(self, job: Job, line: str) -> None: ...
+    def printed(self, job: Job, line: str) -> None:
+        """A job's model has printed a line."""
 
-    def ended(self, job: Job, outcome: Outcome) -> None: ...
+    def ended(self, job: Job, outcome: Outcome) -> None:
+        """A job has finished or failed."""
 
     def follow(self, job: Job) -> Progress:
         """Start a job that this process does itself, and return what it reports to."""
@@ -77,7 +82,8 @@ class Executor(typing.Protocol):
     @property
     def has_room(self) -> bool: ...
 
-    def submit(self, job: Job, dataset: Dataset) -> None: ...
+    def submit(self, job: Job, dataset: Dataset) -> None:
+        """Start a job. The caller has checked `has_room`."""
 
     def wait(self, monitor: Monitor) -> list[tuple[Job, Outcome]]:
         """The jobs that have ended, perhaps none. It returns within about a second."""

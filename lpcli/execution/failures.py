@@ -13,6 +13,7 @@ _BOUNDS = {"batch_nodes": 16384, "batch_size": 4096, "fanout": "10,5", "max_node
 
 
 def raised(spec: RunSpec, error: BaseException) -> Failure:
+    """Describe a run that ended in an exception."""
     trace, reason = "".join(traceback.format_exception(error)), str(error).partition("\n")[0]
     # torch's allocators raise a RuntimeError, and LightGBM's an error of its own.
     signs = ("allocate memory", "out of memory", "bad_alloc")
@@ -26,6 +27,7 @@ def raised(spec: RunSpec, error: BaseException) -> Failure:
 
 
 def died(spec: RunSpec, exit_code: int) -> Failure:
+    """Describe a run whose process ended without an outcome."""
     if exit_code >= 0:
         reason = f"its worker exited with status {exit_code}."
     elif (name := signal.strsignal(-exit_code) or "").startswith("Killed"):
@@ -36,6 +38,7 @@ def died(spec: RunSpec, exit_code: int) -> Failure:
 
 
 def timed_out(spec: RunSpec, seconds: float) -> Failure:
+    """Describe a run that was stopped for taking too long."""
     return Failure(spec=spec, status="timed out", reason=f"it passed --timeout {seconds:g}.")
 
 

@@ -46,6 +46,7 @@ class Hardware:
             torch.cuda.set_device(self.device)
 
     def provenance(self) -> dict[str, str | int]:
+        """Describe the device, the platform and the versions, for a run to record."""
         packages = filter(None, (self.library, "numpy", "numba", "scipy"))
         return {
             "device": self.device,
@@ -66,6 +67,7 @@ class Hardware:
 
 
 def set_environment() -> None:
+    """Set the variables that torch reads when it is first used."""
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS repeats only with this
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # large tensors then take fewer page faults
 

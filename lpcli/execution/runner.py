@@ -22,9 +22,11 @@ class JobSource(typing.Protocol):
     def ready(self) -> Iterator[tuple[Job, Dataset]]:
         """Yield the jobs that can start now. One that is drawn counts as started."""
 
-    def record(self, job: Job, outcome: Outcome) -> None: ...
+    def record(self, job: Job, outcome: Outcome) -> None:
+        """Take the outcome of one of its jobs."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release whatever it holds, whether or not it is done."""
 
 
 def run_jobs(sources: Sequence[JobSource], executor: Executor, monitor: Monitor) -> None:

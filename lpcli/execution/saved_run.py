@@ -83,9 +83,11 @@ class SavedRun:
         return [*self.dataset.files, *(module.path for module in (code.modules if code else ()))]
 
     def split(self) -> Task:
+        """Make the task that the run was trained on."""
         return split_dataset(self.dataset, self.run.spec.setup.protocol, self.run.spec.split_seed)
 
     def model(self, split: Task, hardware: Hardware, progress: Progress) -> ViewedModel:
+        """Build the run's model, with its stored weights."""
         context = Context(self.run.spec.seed, hardware.device, hardware.threads, progress)
         model = build_model(self.declaration, self.run.spec, split.train, context)
         model.restore(read_weights(self.folder))

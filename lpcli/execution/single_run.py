@@ -29,6 +29,7 @@ def train_run(
     progress: Progress,
     command: str | None = None,
 ) -> Run:
+    """Split the dataset, fit the model, test it, and store the run."""
     protocol, workplace = spec.setup.protocol, store.workplace(spec.name)
     context = Context(spec.seed, hardware.device, hardware.threads, progress, workplace)
     with watch_memory(hardware.device) as peak_memory:
@@ -69,6 +70,7 @@ def train_run(
 def build_model(
     declaration: Declaration, spec: RunSpec, train: Graph, context: Context
 ) -> ViewedModel:
+    """Build the untrained model of a run, behind the view of the graph that it uses."""
     if declaration.revision != spec.setup.revision:
         raise InputError(f"{declaration.name} has changed since this run was made. Train it again.")
     settings = declaration.settings.parse(spec.setup.settings, f"settings of {spec}")
@@ -76,6 +78,8 @@ def build_model(
 
 
 def validator(valid: Queries, metric: str) -> Validate:
+    """Make the function through which a model learns its validation score, and nothing else."""
+
     def validate(scorer: Scorer) -> float:
         score = evaluate(scorer, valid).metrics[metric]
         assert score is not None  # checked before any run starts
@@ -87,7 +91,7 @@ def validator(valid: Queries, metric: str) -> Validate:
 def score_model(
     model: ViewedModel, task: Task, valid: Queries
 ) -> tuple[dict[str, Any], Evaluation]:
-    """The fields of a Result that scoring decides, and the test's evaluation."""
+    """Score the validation and the test queries: a Result's fields, and the test's evaluation."""
     scorer, progress = model.scorer(task.train), model.context.progress
     on_valid = evaluate(scorer, valid, progress).metrics
     if task.test_input is not task.train:

@@ -21,6 +21,7 @@ def planted() -> Dataset:
 
 
 def structureless() -> Dataset:
+    """A random graph with random features, on which nothing can be learned."""
     random, size = np.random.RandomState(0), 200
     links = NonLinks(Graph(size, np.empty((0, 2), np.int64))).draw_distinct(1200, random)
     return Dataset.from_rows("random", size, links, random.randn(size, 6).astype(np.float32))

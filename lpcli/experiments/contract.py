@@ -71,6 +71,7 @@ class Contract:
     progress: Progress = lambda share, activity: None
 
     def findings(self) -> Iterator[Finding]:
+        """Make every check in turn. One that fails does not stop the others."""
         checks: dict[str, Callable[[], str]] = {
             "learns a planted graph": self.learns,
             "stays at chance on a random graph": self.stays_at_chance,
@@ -152,6 +153,7 @@ class Contract:
         return "a node with itself, a known link, and nodes without links"
 
     def train(self, dataset: Dataset, seed: int = 0, protocol: Protocol = PROTOCOL) -> Run:
+        """Make one run of the model on a generated graph."""
         setup = Setup(
             model=self.model.name,
             revision=self.model.revision,

@@ -56,6 +56,7 @@ class Plan:
         ]
 
     def fingerprint(self, cell: GridCell) -> str | None:
+        """Identify the version of a cell's data; None if they could not be loaded."""
         dataset = self.datasets.get(cell.column.source)
         return None if dataset is None else dataset.fingerprint
 

@@ -9,6 +9,7 @@ from lpcli.runs.store import Store
 
 
 def scaling_key(study: ScalingStudy, transformer: Transformer) -> str:
+    """Name one transformer's measurements by all that they depend on."""
     return digest([MODELS["sieg"].revision, _settings(transformer).model_dump(), study.sizes])
 
 

@@ -13,7 +13,7 @@ def description_tables(
     facts = {
         "nodes": graph.nodes,
         "links": graph.edges,
-        "of them two-way": graph.two_way_links if graph.directed else None,
+        "of them two-way": graph.two_way_links or None,
         "nodes without a link": graph.isolated_nodes,
         "of them newcomers": graph.newcomers or None,
         "components": graph.components,
@@ -25,15 +25,6 @@ def description_tables(
         "edge homophily": graph.edge_homophily,
         "adjusted homophily": graph.adjusted_homophily,
     }
-    reverses = f"{graph.reversed_rows:,} were the reverse of another, " * (not graph.directed)
-    cleaning = (
-        f"Direction is {'kept' if graph.directed else 'ignored'}. Of {graph.rows:,} rows, "
-        f"{reverses}{graph.repeats:,} were repeats and {graph.self_loops:,} were self-loops; "
-        "these were dropped."
-    )
-    if dataset.graph.weights is not None:
-        when = " at its first time" * protocol.by_time
-        cleaning += f" A link's weight is the sum over its rows{when}."
     parts: dict[str, list[int | None]] = {
         "links (targets)": [split.train, split.valid, split.test],
         "negatives": [split.train_negatives, split.valid_negatives, split.test_negatives],
@@ -64,7 +55,7 @@ def description_tables(
             [""],
             ["graph"],
             graph_lines,
-            [*dataset.own.notes, cleaning, *dataset.own.warnings],
+            [*dataset.own.notes, dataset.describe_cleaning(), *dataset.own.warnings],
         ),
         Table("split", heading, [""], ["train", "validation", "test"], split_lines, rules),
     ]

@@ -32,7 +32,12 @@ class Resamples:
                 row[:] = np.bincount(random.randint(size, size=size), minlength=size)
             return counts
 
-        return cls(draw(int(test.is_link.sum())), draw(int((~test.is_link).sum())))
+        links, reverses = test.pairs[test.is_link], test.pairs[~test.is_link, ::-1]
+        by_link, by_reverse = np.lexsort(links.T), np.lexsort(reverses.T)
+        counts = draw(len(links))
+        if np.array_equal(links[by_link], reverses[by_reverse]):  # each came with its own link
+            return cls(counts, counts[:, by_link[np.argsort(by_reverse)]])
+        return cls(counts, draw(len(reverses)))
 
     def freedom(self, test: Evaluation, name: str) -> int:
         """The degrees of freedom of a variance over these resamples."""

@@ -20,6 +20,7 @@ EXTERNAL = " (external)"  # ends the name of another program's model
 
 
 def digest(value: object) -> str:
+    """Hash any JSON value to twelve hexadecimal digits."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
 
 
@@ -100,6 +101,7 @@ class RunSpec(BaseModel, frozen=True):
 
 
 def cell_key(untuned: Setup, search: Search | None) -> str:
+    """Name a table cell by its setup and by the search that tunes it, if any."""
     return digest([untuned.key, search.key, search.budget.model_dump()]) if search else untuned.key
 
 

@@ -62,6 +62,7 @@ class Store:
     root: Path
 
     def folder(self, run: Run) -> Path:
+        """Locate a run, or a later evaluation inside its run."""
         parent = self.root / run.trained_as / _EVALUATIONS if run.trained_as else self.root
         return parent / run.spec.name
 
@@ -110,6 +111,7 @@ class Store:
         return _read_all(Run, [folder / "run.json" for folder in others])
 
     def records(self, kind: type[RecordT]) -> list[RecordT]:
+        """Read every record of a kind, oldest first."""
         return _read_all(kind, sorted(self.root.glob(f"{_FOLDERS[kind]}/*.json")))
 
     def tunings(self) -> Tunings:
@@ -119,15 +121,18 @@ class Store:
         return read_test_scores(self.folder(run))
 
     def history(self, run: Run) -> list[Epoch]:
+        """Read a run's epochs."""
         with _reading(path := self.root / (run.trained_as or run.spec.name) / _HISTORY):
             return [Epoch(**epoch) for epoch in json.loads(path.read_bytes())]
 
     def trials(self, study: str) -> list[Trial]:
+        """Read a search's trials so far."""
         return _read_all(Trial, [*(self.root / _FOLDERS[Tuning] / study).glob("*.json")])
 
     def save_run(
         self, run: Run, history: list[Epoch], test: Evaluation, weights: dict[str, Array]
     ) -> None:
+        """Store a finished run with its history, its test scores and its weights."""
         files = {
             _HISTORY: json.dumps([*map(asdict, history)]).encode(),
             _WEIGHTS: safetensors.numpy.save(weights),
@@ -201,6 +206,7 @@ class Store:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
+        """Turn a full or read-only disk into a RunError."""
         try:
             yield
         except OSError as error:
@@ -220,6 +226,7 @@ class Store:
 
 
 def read_run(folder: Path) -> Run:
+    """Read a run folder's record, or raise an InputError."""
     if not (folder / "run.json").is_file():
         raise InputError(f"{folder} is not a run folder. Give a path that `lpcli train` printed.")
     return _read(Run, folder / "run.json")
@@ -241,6 +248,7 @@ def trained_folder(folder: Path) -> Path:
 
 
 def save_evaluation(run_folder: Path, later: Run, test: Evaluation) -> Path:
+    """Store scores under other negatives inside their run, and return their folder."""
     folder = run_folder / _EVALUATIONS / later.spec.name
     _write_folder(folder, folder.parent, _scored_files(later, test))
     return folder

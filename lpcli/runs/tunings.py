@@ -49,6 +49,7 @@ class Tunings:
     def find(
         self, search: Search | None, fingerprint: str | None, split_seed: int
     ) -> Tuning | None:
+        """Find the finished search of one cell on one split."""
         if search is None or fingerprint is None:
             return None
         return self._by_split.get((search.key, search.budget, fingerprint, split_seed))

@@ -1,5 +1,6 @@
 """Models from outside: found, never stale, and caught if they cheat."""
 
+import json
 import os
 import sys
 from pathlib import Path
@@ -190,6 +191,19 @@ def test_a_report_never_imports_a_users_model_nor_needs_its_file(lpcli, tuning):
     assert lpcli("report --suite s.yaml --json").json == expected
     lpcli("report --format html -o report.html")
     assert not Path("imported").exists()
+
+
+def test_a_report_finds_a_run_of_format_1_that_alone_fits_its_row(lpcli):
+    Path("mine.py").write_text(LOUD)
+    Path("s.yaml").write_text("columns: [lesmis]\nrows: [mine.py:Mine]")
+    [cell] = lpcli("suite run s.yaml --json").json["cells"]
+    [path] = Path("runs").glob("*/run.json")
+    record = json.loads(path.read_text()) | {"format": 1}
+    del record["outside_model"], record["model_entry"]
+    path.write_text(json.dumps(record))
+    outcome = lpcli("report --suite s.yaml --json")
+    assert outcome.json["cells"] == [cell]
+    assert "have not recorded its defaults" in outcome.err
 
 
 def test_a_model_gets_the_direction_only_if_it_says_that_it_uses_it(lpcli):

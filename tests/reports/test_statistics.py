@@ -117,3 +117,18 @@ def test_the_signed_rank_test_is_scipys_with_ties_and_zeros_too(splits, digits):
         leads = (np.random.RandomState(seed).randn(splits) + 0.7).round(digits)
         expected = min(1, 2 * wilcoxon(leads, alternative="greater").pvalue)
         assert wilcoxon_p(leads) == pytest.approx(expected)
+
+
+def test_a_reversed_negative_is_resampled_with_its_link():
+    """Drawn apart, they would hide that a high score for a link means a low one for its reverse."""
+    random, size = np.random.RandomState(0), 200
+    links = np.column_stack([np.arange(size), size + np.arange(size)])
+    order = random.permutation(2 * size)
+
+    def draw():
+        leads = random.randn(size) + 0.5
+        pairs, scores = np.concatenate([links, links[:, ::-1]]), np.concatenate([leads, -leads])
+        return Evaluation(pairs[order], order < size, scores[order])
+
+    true_error = np.std([draw().metrics["auc"] for _ in range(500)])
+    assert sampling_error(draw(), "auc") == pytest.approx(true_error, rel=0.15)

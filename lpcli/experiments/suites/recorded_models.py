@@ -1,6 +1,7 @@
 """Models from outside as their stored runs describe them, so that a report runs no user's code."""
 
 import hashlib
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,8 @@ from lpcli.models.outside_code import OutsideCode
 from lpcli.models.registry import MODELS, find_code
 from lpcli.models.settings import Settings
 from lpcli.runs.records import Failure, OutsideModel, Run
+
+log = logging.getLogger(__name__)
 
 
 class _UncheckedSettings(Settings):
@@ -60,6 +63,12 @@ class RecordedModels:
         setups = {each.spec.untuned.key: each.spec.untuned for each in outcomes}.values()
         stored = [s.settings for s in setups if (s.model, s.revision) == (label, revision)]
         described = run.outside_model if run else None
+        if run and not described and run.spec.setup.settings:
+            log.warning(
+                "The runs of %s have not recorded its defaults, so a row shows them only if they "
+                "alone fit its settings. `lpcli suite run` asks the model itself.",
+                label,
+            )
         return _RecordedModel(
             label,
             FAMILY,

@@ -33,6 +33,7 @@ class TrialJob(Job):
         return f"{setup.model} on {setup.dataset}, split {split}, trial {self.number + 1}"
 
     def work(self, dataset: Dataset, store: Store, hardware: Hardware, progress: Progress) -> Trial:
+        """Train and validate the proposed settings on each validation set, until pruned."""
         model, protocol = self.model, self.spec.setup.protocol
         started = time.perf_counter()
         scores: list[float] = []
