@@ -13,10 +13,10 @@ rows:
   - ppr
   - gcn
   - model: digae  # as the benchmark trains it
-    label: digae (fixed negatives)
-    settings: {fixed_negatives: true}
+    label: digae (benchmark's recipe)
+    settings: {fixed_negatives: true, feature_norm: rows}
     published: {dir-cora-ml: 82.06, dir-citeseer: 83.64}
-  - {model: digae, presets: false}  # as its authors do
+  - {model: digae, presets: false}  # fresh negatives, raw features
   - seal
   - sieg
   - ncn

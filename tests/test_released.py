@@ -79,7 +79,7 @@ def test_the_suite_runs(released):
 @pytest.mark.parametrize(
     "command",
     [
-        "ra --dataset links.csv --weight weight --min-weight 2 --time day",
+        "ra --dataset links.csv --weight weight --min-weight 2 --unweighted --time day",
         "stack --dataset shop.csv --bipartite --set epochs=1",
     ],
 )

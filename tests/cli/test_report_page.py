@@ -16,15 +16,12 @@ import yaml
 from matplotlib.image import imread
 from playwright.sync_api import sync_playwright
 
+from lpcli.api import report
 from lpcli.cli.app import main
-from lpcli.experiments.suites.grid import Choices, make_grids
-from lpcli.experiments.suites.suite_files import read_with_includes
 from lpcli.reports.charts import pairs
 from lpcli.reports.charts.gallery import gallery_of
 from lpcli.reports.formats.html import to_html
 from lpcli.reports.formats.plots import save_plots
-from lpcli.reports.results import View
-from lpcli.reports.suites import stored_tables
 from lpcli.reports.table import Cell, Line, Table
 from lpcli.runs.store import Store
 
@@ -102,7 +99,7 @@ def visit(browser, tmp_path):
 
 
 def suite_table(store):
-    [table] = stored_tables(make_grids(read_with_includes("suite.yaml"), Choices()), View(), store)
+    [table] = report(suite="suite.yaml", runs=store.root).tables
     return table
 
 
@@ -307,7 +304,7 @@ def test_a_timing_suite_gives_bars_and_the_scaling_study(lpcli):
         for c in lpcli("suite run suite.yaml --json").json["cells"]
     }
     store = Store(Path("runs"))
-    tables = stored_tables(make_grids(read_with_includes("suite.yaml"), Choices()), View(), store)
+    tables = report(suite="suite.yaml", runs=store.root).tables
     [bars], [scaling] = (gallery_of(table, store).overall for table in tables)
     assert bars.panels[0].series[0].x[0] == cells["$x^$", "epoch_time"]
     assert bars.panels[0].tags[1].text == "undefined"

@@ -136,6 +136,7 @@ def test_papers_includes_every_table():
         "quickstart",
         "compare",
         "leaderboard",
+        "directed",
         "ogb",
         "heart",
         "plain-graphs",

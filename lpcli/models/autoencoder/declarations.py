@@ -4,6 +4,7 @@ from pydantic import Field
 
 from lpcli.models.declaration import DIRECTION, WEIGHTS, Declaration, Use
 from lpcli.models.node.settings import Masking, MessageSettings, NegativeRatio
+from lpcli.models.normalisation import NormalisingSettings
 from lpcli.models.settings import (
     Epochs,
     FeatureDropout,
@@ -65,7 +66,7 @@ class KernelGcnSettings(GaeSettings):
     dropout: Rate = Field(0.0, description="dropout inside the MLP")
 
 
-class DigaeSettings(MessageSettings):
+class DigaeSettings(MessageSettings, NormalisingSettings):
     epochs: Epochs = 2000
     patience: Patience = 200
     target_share: TargetShare = 1.0
@@ -78,6 +79,7 @@ class DigaeSettings(MessageSettings):
     max_gradient_norm: float = Field(1.0, gt=0, description="gradients are clipped to this length")
 
 
+_AS_IN_DIRLINKBENCH = {"fixed_negatives": True, "feature_norm": "rows"}
 _DEGREE_POWERS = (0.0, 0.2, 0.4, 0.6, 0.8)
 
 
@@ -144,7 +146,7 @@ AUTOENCODERS = [
         "Kollias, Kalantzis, Idé, Lozano and Abe 2022",
         "lpcli.models.autoencoder.digae:Digae",
         DigaeSettings,
-        {name: {"fixed_negatives": True} for name in ("dir-cora-ml", "dir-citeseer")},
+        dict.fromkeys(("dir-cora-ml", "dir-citeseer"), _AS_IN_DIRLINKBENCH),
         variants={"two layers": {"layers": 2}, "fixed negatives": {"fixed_negatives": True}},
         space={
             "lr": (0.005, 0.01),

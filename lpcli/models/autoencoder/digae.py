@@ -13,6 +13,7 @@ from lpcli.models.node.clipping import clip_gradients
 from lpcli.models.node.decoders import ends
 from lpcli.models.node.frame import NodeModel
 from lpcli.models.node.messages import MessageGraph
+from lpcli.models.normalisation import NormalisingModel
 from lpcli.models.sparse import constant_product
 
 
@@ -62,7 +63,7 @@ class SourceTargetDecoder(nn.Module):
         return (onward + (second[:, 0] * first[:, 1]).sum(1)) / 2
 
 
-class Digae(NodeModel[DigaeSettings]):
+class Digae(NormalisingModel[DigaeSettings], NodeModel[DigaeSettings]):
     def __init__(self, settings: DigaeSettings, train: Graph, context: Context) -> None:
         super().__init__(settings, train, context)
         if settings.fixed_negatives:
