@@ -12,11 +12,12 @@ rows:
   - katz
   - ppr
   - gcn
-  - model: digae  # as the benchmark trains it
-    label: digae (benchmark's recipe)
+  - model: digae
+    published: &digae {dir-cora-ml: 82.06, dir-citeseer: 83.64}
+  - model: digae  # as the benchmark trains it, but without its search over 200 settings
+    label: digae (benchmark's training)
     settings: {fixed_negatives: true, feature_norm: rows}
-    published: {dir-cora-ml: 82.06, dir-citeseer: 83.64}
-  - {model: digae, presets: false}  # fresh negatives, raw features
+    published: *digae
   - seal
   - sieg
   - ncn

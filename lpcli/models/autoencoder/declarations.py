@@ -79,7 +79,6 @@ class DigaeSettings(MessageSettings, NormalisingSettings):
     max_gradient_norm: float = Field(1.0, gt=0, description="gradients are clipped to this length")
 
 
-_AS_IN_DIRLINKBENCH = {"fixed_negatives": True, "feature_norm": "rows"}
 _DEGREE_POWERS = (0.0, 0.2, 0.4, 0.6, 0.8)
 
 
@@ -146,7 +145,6 @@ AUTOENCODERS = [
         "Kollias, Kalantzis, Idé, Lozano and Abe 2022",
         "lpcli.models.autoencoder.digae:Digae",
         DigaeSettings,
-        dict.fromkeys(("dir-cora-ml", "dir-citeseer"), _AS_IN_DIRLINKBENCH),
         variants={"two layers": {"layers": 2}, "fixed negatives": {"fixed_negatives": True}},
         space={
             "lr": (0.005, 0.01),
