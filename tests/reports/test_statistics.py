@@ -10,6 +10,11 @@ from lpcli.reports.timing import fitted_exponent
 from lpcli.reports.verdict import verdict
 
 
+def scored(is_link, scores):
+    """An evaluation of pairs that share no node."""
+    return Evaluation(np.arange(2 * len(scores)).reshape(-1, 2), is_link, scores)
+
+
 def test_holm_steps_down_and_stays_monotone():
     assert holm([0.04, 0.01, 0.03, 0.005]) == pytest.approx([0.06, 0.03, 0.06, 0.02])
 
@@ -36,7 +41,7 @@ def test_the_sampling_error_is_the_spread_of_the_auc_over_fresh_test_sets():
     random, is_link = np.random.RandomState(0), np.arange(600) < 300
     draws = [random.normal(size=600) + 1.5 * is_link for _ in range(300)]
     spread = np.std([roc_auc_score(is_link, scores) for scores in draws])
-    error = sampling_error(Evaluation(None, is_link, draws[0]), "auc")
+    error = sampling_error(scored(is_link, draws[0]), "auc")
     assert error == pytest.approx(spread, rel=0.15)
 
 
@@ -45,7 +50,7 @@ def test_the_sampling_error_is_the_spread_of_the_auc_over_fresh_test_sets():
 )
 def test_a_resampled_metric_is_that_of_the_weighted_pairs(name, oracle):
     is_link = np.arange(90) % 3 == 0
-    test = Evaluation(None, is_link, (np.random.RandomState(0).randn(90) + is_link).round(1))
+    test = scored(is_link, (np.random.RandomState(0).randn(90) + is_link).round(1))
     resamples, weights = Resamples.of(test), np.empty(90)
     for number, found in enumerate(resamples.metric(test, name)[:5]):
         weights[is_link], weights[~is_link] = resamples.links[number], resamples.negatives[number]
@@ -55,14 +60,14 @@ def test_a_resampled_metric_is_that_of_the_weighted_pairs(name, oracle):
 def share_of_stars(metric, seeds, training_noise, own_errors, lead=0.0, experiments=300):
     """Two models, equally good but for `lead`, on a new test set and new seeds each time."""
     random, is_link, stars = np.random.RandomState(0), np.arange(400) < 200, 0
-    drawn = Resamples.of(Evaluation(None, is_link, np.zeros(400)))
+    drawn = Resamples.of(scored(is_link, np.zeros(400)))
     resamples = Resamples(drawn.links[:40], drawn.negatives[:40])
     for _ in range(experiments):
         shared, rows = random.randn(400), []
         for skill in (1.5 + lead, 1.5):
             errors = shared + own_errors * random.randn(400)
             skills = skill + training_noise * random.randn(seeds)
-            tests = [Evaluation(None, is_link, errors + each * is_link) for each in skills]
+            tests = [scored(is_link, errors + each * is_link) for each in skills]
             resampled = np.mean([resamples.metric(test, metric) for test in tests], axis=0)
             rows.append(OneSplit(np.array([test.metrics[metric] for test in tests]), resampled))
         leader, rival = sorted(rows, key=lambda row: -row.by_seed.mean())
