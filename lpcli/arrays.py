@@ -31,3 +31,12 @@ def search(ordered: Ints, values: Ints, side: Literal["left", "right"] = "left")
     order, places = np.argsort(values, axis=None), np.empty(values.size, np.int64)
     places[order] = np.searchsorted(ordered, values.ravel()[order], side)
     return places.reshape(values.shape)
+
+
+def row_entries(starts: Ints, chosen: Array) -> tuple[Ints, Ints]:
+    """For some rows of a CSR, their new starts and the old positions of their entries."""
+    sizes = starts[chosen + 1] - starts[chosen]
+    new_starts = np.append(0, np.cumsum(sizes))
+    return new_starts, np.arange(new_starts[-1]) + np.repeat(
+        starts[chosen] - new_starts[:-1], sizes
+    )

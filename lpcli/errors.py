@@ -24,3 +24,9 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     if not choices:
         return f"unknown {kind} '{name}'; there are none."
     return f"unknown {kind} '{name}'; choose from {', '.join(choices)}."
+
+
+def refuse_options(keys: list[str], subject: str) -> None:
+    """Raise an InputError for the first of these options, if there is any."""
+    if keys:
+        raise InputError(f"--{keys[0].replace('_', '-')} does not apply to {subject}.")

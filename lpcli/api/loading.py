@@ -69,7 +69,12 @@ def load(
         column = Column.parse({"dataset": own_name(name), **options}, "option")
         files = replace(NodeFiles.of(column), **frames)
         origin = InMemory(read_object(column.dataset, graph, features, files, column))
-        source = Source(column.dataset, origin, edge_list_protocol(column), "your own graph")
+        source = Source(
+            column.dataset,
+            origin,
+            edge_list_protocol(column, origin.dataset.graph.events is not None),
+            "your own graph",
+        )
         data = Data(column, source.choose(column), None)
     announce_reading(data.dataset)  # a fault shows here, and not in the middle of training
     return data

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from lpcli.data.own.reading import Layout, Separator
-from lpcli.data.protocol import Metric, NegativesChoice
+from lpcli.data.protocol import HeldOut, Metric, NegativesChoice
+from lpcli.errors import InputError
 
 
 def _protocol(help_text: str, *names: str, metavar: str | None = None) -> Any:
@@ -25,7 +26,7 @@ class DataOptions:
     negatives: Annotated[
         NegativesChoice | None,
         _protocol(
-            "random (the dataset's ordinary kind), hard for each link, or reversed links.",
+            "random, all partners (full ranking), hard for each link, or reversed links.",
             metavar="KIND",
         ),
     ] = None
@@ -43,7 +44,29 @@ class DataOptions:
     ] = False
     metric: Annotated[
         Metric | None,
-        _protocol("What chooses the checkpoint: auc, ap, mrr or hits@K.", metavar="NAME"),
+        _protocol(
+            "What chooses the checkpoint: auc, ap, mrr, hits@K, recall@K or ndcg@K.", metavar="NAME"
+        ),
+    ] = None
+    hold_out: Annotated[
+        HeldOut | None, _protocol("links, or nodes to test on newcomers.", metavar="KIND")
+    ] = None
+    test_sources: Annotated[
+        str | None, _protocol("Under full ranking, test only N sources, or auto.", metavar="N")
+    ] = None
+    repeats: Annotated[
+        bool | None,
+        _protocol("With times: whether a known link counts again.", "--repeats/--no-repeats"),
+    ] = None
+    update: Annotated[
+        int | None,
+        _protocol(
+            "With times: scored events join the input, N at a time; 0 for never.", metavar="N"
+        ),
+    ] = None
+    horizon: Annotated[
+        str | None,
+        _protocol("With times: the length of the test and of a forecast, as 30d.", metavar="SPAN"),
     ] = None
     features: Annotated[
         str | None, _file("Node attributes: a table with the ids, .npy or .npz.", metavar="FILE")
@@ -81,8 +104,9 @@ class DataOptions:
         _file("Whether a row is a link from its source to its target.", "--directed/--no-directed"),
     ] = None
     time: Annotated[
-        str | None, _file("Hold out the links that came last in this column.", metavar="COLUMN")
+        str | None, _file("The column of times, if it has no usual name.", metavar="COLUMN")
     ] = None
+    no_time: Annotated[bool, _file("Ignore any times, and split at random.", "--no-time")] = False
     bipartite: Annotated[
         bool | None,
         _file("Whether the two columns are two kinds of node.", "--bipartite/--no-bipartite"),
@@ -101,4 +125,10 @@ class DataOptions:
         given = {key: value for key, value in asdict(self).items() if value is not defaults[key]}
         if "valid_as_input" in given:
             given["input_graph"] = "train+valid" if given.pop("valid_as_input") else "train"
+        if given.pop("no_time", False):
+            if self.time is not None:
+                raise InputError("give --time or --no-time, not both.")
+            given["time"] = False
+        if self.test_sources and self.test_sources.isdecimal():
+            given["test_sources"] = int(self.test_sources)
         return given

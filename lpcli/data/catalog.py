@@ -4,13 +4,12 @@ import pkgutil
 import typing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
+from lpcli.data.choosing import chosen_protocol
 from lpcli.data.dataset import Dataset
-from lpcli.data.own.paths import own_origin, refuse_options
+from lpcli.data.own.paths import own_origin
 from lpcli.data.own.reading import Reading
 from lpcli.data.protocol import (
-    HARD_NEGATIVES_PER_LINK,
     Metric,
     Protocol,
     ProtocolChoices,
@@ -18,9 +17,11 @@ from lpcli.data.protocol import (
 )
 from lpcli.data.sources import dirlinkbench, ogb
 from lpcli.data.sources.attributed import heterophilous, planetoid, webkb
+from lpcli.data.sources.gowalla import GowallaFiles
 from lpcli.data.sources.heart import HeartFiles
 from lpcli.data.sources.plain import PlainFile
-from lpcli.errors import InputError, unknown
+from lpcli.data.sources.tgb import WikiFile
+from lpcli.errors import InputError, refuse_options, unknown
 
 
 class Origin(typing.Protocol):
@@ -64,32 +65,10 @@ class Source:
 
     def choose(self, asked: ProtocolChoices) -> "Source":
         """Return this source with the parts of the protocol that were asked for."""
-        fields: dict[str, Any] = self.protocol.model_dump()
-        if asked.negatives in ("hard", "generated-hard"):
-            published = asked.negatives == "hard" and self.with_hard_negatives
-            fields["negatives"] = "published-hard" if published else "generated-hard"
-            fields |= {"negatives_per_link": HARD_NEGATIVES_PER_LINK, "match_unseen": False}
-            fields |= {"metric": "mrr", "matched_hard": not published}
-        if asked.negatives == "reversed":
-            if not self.protocol.directed:
-                raise InputError(
-                    "--negatives reversed needs --directed, and a graph with one kind of node."
-                )
-            refuse_options(["negative_ratio"] * bool(asked.negative_ratio), "reversed negatives")
-            fields |= {"negatives": "reversed", "negatives_per_link": 1, "match_unseen": False}
-            fields["metric"] = "auc"
-        changes = asked.model_dump(include={"split", "input_graph", "keep_connected", "metric"})
-        changes["negatives_per_link"] = asked.negative_ratio
-        fields |= {key: value for key, value in changes.items() if value}
-        fields["match_on_input"] = fields["match_unseen"] and fields["input_graph"] != "train"
-        protocol = Protocol.parse(fields, self.name)
-        if protocol.is_official != self.protocol.is_official:
-            raise InputError(f"{self.name} has no such split; its own is {self.protocol.split}.")
-        if asked.negative_ratio and protocol.negatives in ("supplied", "published-hard"):
-            refuse_options(["negative_ratio"], f"{self.name}, which brings its negatives")
-        if asked.keep_connected and protocol.hold_out.splits:
-            refuse_options(["keep_connected"], "a given split or a split by time")
-        return replace(self, protocol=protocol)
+        has_published = self.with_hard_negatives is not None
+        return replace(
+            self, protocol=chosen_protocol(self.protocol, asked, self.name, has_published)
+        )
 
 
 def _planetoid(pyg_name: str, summary: str) -> Source:
@@ -102,9 +81,34 @@ def _webkb(name: str) -> Source:
     return Source(name, webkb(name), Protocol(split="60/20/20"), summary, credit)
 
 
-def _heterophilous(name: str, summary: str) -> Source:
-    origin = heterophilous(name.replace("-", "_"))
-    return Source(name, origin, Protocol(), summary, "Platonov et al. 2023")
+def _heterophilous(name: str, summary: str, after: str = "", ending: str = "") -> Source:
+    origin = heterophilous(name.replace("-", "_") + ending)
+    credit = "; ".join(filter(None, [after, "Platonov et al. 2023"]))
+    return Source(name, origin, Protocol(), summary, credit)
+
+
+def _gowalla() -> Source:
+    ranking = {"negatives": "all", "input_graph": "train+valid", "bipartite": True}
+    protocol = official_protocol("recall@20").model_copy(update=ranking)
+    credit = "Cho et al. 2011; Liang et al. 2016; Wang et al. 2019"
+    return Source("gowalla", GowallaFiles(), protocol, "check-ins, in LightGCN's split", credit)
+
+
+def _tgbl_wiki() -> Source:
+    protocol = Protocol(
+        split="70/15/15",
+        negatives="all",
+        negatives_per_link=None,
+        input_graph="train+valid",
+        by_time=True,
+        events=True,
+        repeats=True,
+        update=1,
+        bipartite=True,
+        metric="mrr",
+    )
+    credit = "Kumar et al. 2019; Huang et al. 2023"
+    return Source("tgbl-wiki", WikiFile(), protocol, "a month of edits to Wikipedia", credit)
 
 
 def _ogb(origin: ogb.OgbDownload, metric: Metric, summary: str) -> Source:
@@ -144,6 +148,9 @@ SOURCES = {
         _heterophilous("minesweeper", "a synthetic 100 × 100 grid"),
         _heterophilous("questions", "users answering each other"),
         _heterophilous("tolokers", "crowd workers sharing tasks"),
+        _heterophilous("actor", "actors named on one page", "Tang et al. 2009"),
+        _heterophilous("chameleon", "linked articles", "Rozemberczki et al. 2021", "_filtered"),
+        _heterophilous("squirrel", "linked articles", "Rozemberczki et al. 2021", "_filtered"),
         _ogb(ogb.PPA, "hits@100", "proteins"),
         replace(
             _ogb(ogb.CITATION2, "mrr", "citations"),
@@ -157,6 +164,8 @@ SOURCES = {
         _heart("PubMed"),
         _dirlinkbench("cora_ml", "directed citations, machine learning"),
         _dirlinkbench("citeseer", "directed citations, computer science"),
+        _gowalla(),
+        _tgbl_wiki(),
         _plain("USAir", "air routes", "Batagelj and Mrvar 2006"),
         _plain("NS", "network scientists", "Newman 2006"),
         _plain("PB", "political blogs", "Adamic and Glance 2005; Ackland 2005"),

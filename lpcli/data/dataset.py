@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,9 @@ class OwnData:
     """What a source says beside the graph."""
 
     node_ids: list[str] | None = None  # without them, a node's id is its number
-    times: Ints | None = None  # [links] the rank of each link's first appearance
+    times: Ints | None = None  # [links] in run format 1, the rank of each one's first appearance
+    dates: bool = False  # whether the events' times were dates, and so are seconds
+    reading: dict[str, Any] = field(default_factory=dict)  # the options that it was read with
     filtered: Pairs | None = None  # non-links that were rows under the least weight
     node_titles: list[str] | None = None  # names to show beside the ids
     end_names: list[str] = field(default_factory=list)  # of the source's and the target's column
@@ -106,13 +109,17 @@ class Dataset:
     def describe_cleaning(self) -> str:
         """Say how the source's rows became links."""
         counts = self.statistics
+        direction = f"Direction is {'kept' if counts.directed else 'ignored'}."
+        summing = " A link's weight is the sum over its rows." * (self.graph.weights is not None)
+        if counts.events:
+            return (
+                f"{direction} Of {counts.rows:,} rows, {counts.rows - counts.events:,} were "
+                f"self-loops and were dropped; the others are events.{summing}"
+            )
         reverses = f"{counts.reversed_rows:,} were the reverse of another, " * (not counts.directed)
-        when = "" if self.own.times is None else " at its first time"
-        summing = f" A link's weight is the sum over its rows{when}."
         return (
-            f"Direction is {'kept' if counts.directed else 'ignored'}. Of {counts.rows:,} rows, "
-            f"{reverses}{counts.repeats:,} were repeats and {counts.self_loops:,} were self-loops; "
-            f"these were dropped.{'' if self.graph.weights is None else summing}"
+            f"{direction} Of {counts.rows:,} rows, {reverses}{counts.repeats:,} were repeats and "
+            f"{counts.self_loops:,} were self-loops; these were dropped.{summing}"
         )
 
     @cached_property
@@ -155,6 +162,9 @@ def _fingerprint(graph: Graph, given: Sequence[Task], own: OwnData) -> str:
         extras["first_side"] = np.array([graph.first_side])
     if graph.newcomers is not None:
         extras["newcomers"] = graph.newcomers
+    timed: list[tuple[Array | None, str]] = []
+    if events := graph.events:
+        extras["events"], timed = events.pairs, [(events.times, "<f8"), (events.weights, "<f8")]
     values = graph.features
     if values is not None and not isinstance(values, np.ndarray):
         extras |= {"feature_rows": values.indptr, "feature_columns": values.indices}
@@ -170,7 +180,7 @@ def _fingerprint(graph: Graph, given: Sequence[Task], own: OwnData) -> str:
     header += [(key, array.shape) for key, array in extras.items() if array is not None]
     digest = hashlib.sha256(json.dumps(header).encode())
     parts = [(graph.links, "<i8"), (values, "<f4"), *((a, "<i4") for a in extras.values())]
-    for array, dtype in [*parts, (graph.weights, "<f8")]:
+    for array, dtype in [*parts, (graph.weights, "<f8"), *timed]:
         for rows in [] if array is None else chunks(array, _ROWS_HASHED_AT_ONCE):
             digest.update(np.ascontiguousarray(rows, dtype).data)
     return digest.hexdigest()[:16]

@@ -1,13 +1,18 @@
 """The graph, and the views of it that models read. It is all that a model sees of a dataset."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from lpcli.arrays import Array, Floats, Ints, Pairs, distinct, search
+from lpcli.data.events import Events
+from lpcli.data.goal import Goal
 from lpcli.data.sides import Sides
+from lpcli.errors import InputError
+
+NEVER = np.iinfo(np.int64).max  # the number of an event that does not come
 
 Features: TypeAlias = Floats | Any  # [nodes, dimensions], float32; a SciPy CSR array if from text
 
@@ -48,7 +53,8 @@ class Graph:
     newcomers: Array | None = None  # [nodes] marks those without any link, which are no negatives
     directed: bool = False
     weights: Floats | None = None  # [links] as the user gave them
-    against_reverses: bool = False  # the negatives to train against are the links turned round
+    events: Events | None = None  # in a graph with times: the rows that its links come from
+    goal: Goal = field(default_factory=Goal)
 
     @classmethod
     def from_rows(
@@ -72,7 +78,20 @@ class Graph:
         np.divmod(keys, self.num_nodes, out=(links[:, 0], links[:, 1]))
         if weights is not None:
             weights = np.bincount(search(keys, row_keys), weights[proper], len(keys)).astype(float)
-        return replace(self, links=links, weights=weights)
+        return replace(self, links=links, weights=weights, events=None)
+
+    def with_events(self, events: Events) -> "Graph":
+        """Make the graph of these events on the same nodes. A link's weight is its events' sum."""
+        return replace(self.with_rows(events.pairs, events.weights), events=events)
+
+    def first(self, count: int) -> "Graph":
+        """Go back to when `count` events had come. Nodes that have yet to appear are newcomers."""
+        events, kept = self.timeline.first(count), self.link_arrivals < count
+        weights = None
+        if events.weights is not None:
+            weights = np.bincount(self.event_links[:count], events.weights, len(kept))[kept]
+        links, absent = self.links.compress(kept, axis=0), self.node_arrivals >= count
+        return replace(self, links=links, weights=weights, events=events, newcomers=absent)
 
     def with_links(self, pairs: Pairs, weights: Floats | None = None) -> "Graph":
         """Add links. Unless they come with weights, the result has none."""
@@ -85,7 +104,13 @@ class Graph:
         """Mask the links at these positions of `links`, with their weights."""
         kept = np.ones(len(self.links), bool)
         kept[positions] = False
-        return replace(self, links=self.links.compress(kept, axis=0), weights=self.weights_at(kept))
+        links = self.links.compress(kept, axis=0)
+        return replace(self, links=links, weights=self.weights_at(kept), events=None)
+
+    def without_nodes(self, hidden: Array) -> "Graph":
+        """Mask every link of the nodes that `hidden` marks, which makes them newcomers."""
+        masked = self.without(np.flatnonzero(hidden[self.links].any(axis=1)))
+        return replace(masked, newcomers=hidden | self.is_newcomer)
 
     def induced(self, nodes: Ints) -> "Graph":
         """Keep these ascending nodes, which are renumbered from 0 in their order."""
@@ -102,9 +127,12 @@ class Graph:
             weights=self.weights_at(kept),
         )
 
-    def view(self, *, direction: bool = False, weights: bool = False) -> "Graph":
+    def view(
+        self, *, direction: bool = False, weights: bool = False, time: bool = False
+    ) -> "Graph":
         """Return the graph with only what is asked for; by default, the simple view."""
-        graph = self if weights or self.weights is None else self._unweighted
+        graph = self if time or self.events is None else self._timeless
+        graph = graph if weights or self.weights is None else graph._unweighted
         return graph if direction or not self.directed else graph._undirected
 
     @property
@@ -115,10 +143,6 @@ class Graph:
     def oriented(self, pairs: Ints) -> Pairs:
         """Write pairs as `links` would have them."""
         return np.ascontiguousarray(pairs, np.int64) if self.directed else canonical(pairs)
-
-    def led_by(self, node: int, pairs: Pairs) -> Pairs:
-        """Write pairs that hold `node` with it first, unless their order has a meaning."""
-        return pairs if self.has_roles else np.where(pairs[:, :1] == node, pairs, pairs[:, ::-1])
 
     def positions(self, pairs: Ints) -> Ints:
         """Find where each of [..., 2] pairs stands in `links`, if it is a link."""
@@ -194,14 +218,47 @@ class Graph:
         """Row v has the links u→v: the transpose of `outgoing`."""
         return self.reversed.outgoing
 
+    @property
+    def timeline(self) -> Events:
+        """The events of a graph that must have times."""
+        if self.events is None:
+            raise InputError("this model needs links with times. Name their column with --time.")
+        return self.events
+
+    @cached_property
+    def event_links(self) -> Ints:
+        """[events] where each stands in `links`."""
+        return self.positions(self.timeline.pairs)
+
+    @cached_property
+    def link_arrivals(self) -> Ints:
+        """[links] the number of each one's first event."""
+        first = np.full(len(self.links), NEVER)
+        np.minimum.at(first, self.event_links, np.arange(len(self.timeline)))
+        return first
+
+    @cached_property
+    def node_arrivals(self) -> Ints:
+        """[nodes] the number of each one's first event, or NEVER."""
+        first = np.full(self.num_nodes, NEVER)
+        np.minimum.at(first, self.links.ravel(), np.repeat(self.link_arrivals, 2))
+        return first
+
+    @cached_property
+    def _timeless(self) -> "Graph":
+        return replace(self, events=None)
+
     @cached_property
     def _unweighted(self) -> "Graph":
-        return replace(self, weights=None)
+        return replace(
+            self, weights=None, events=self.events and replace(self.events, weights=None)
+        )
 
     @cached_property
     def _undirected(self) -> "Graph":
-        merged = replace(self, directed=False, against_reverses=False)
-        return merged.with_rows(self.links, self.weights)
+        merged = replace(self, directed=False).with_rows(self.links, self.weights)
+        events = self.events and replace(self.events, pairs=canonical(self.events.pairs))
+        return replace(merged, events=events)
 
     @cached_property
     def _reversed(self) -> "Graph":

@@ -3,18 +3,21 @@
 A rule's `splits` is the number of different splits that it can give; None for any number.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import TypeAlias
 
 import numpy as np
 from numpy.random import RandomState
 
-from lpcli.arrays import Ints
+from lpcli.arrays import Array, Ints
 from lpcli.data.dataset import Dataset
-from lpcli.data.graph import Graph
+from lpcli.data.graph import Features, Graph
+from lpcli.data.partners import Moments
+from lpcli.data.spans import describe_span, span_length
 from lpcli.data.task import Queries, Task
 from lpcli.errors import InputError
+from lpcli.wording import plural
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,9 @@ class RandomLinks:
         return f"random {self.percentages} split" + " that cuts nothing apart" * self.keep_connected
 
     def split(self, dataset: Dataset, seed: int, random: RandomState) -> Task:
-        return self.draw(dataset.graph, *_counts(dataset.graph, self.percentages), random)
+        return self.draw(
+            dataset.graph, *_counts(len(dataset.graph.links), self.percentages), random
+        )
 
     def draw(self, graph: Graph, num_valid: int, num_test: int, random: RandomState) -> Task:
         """Hold out so many random links of `graph`."""
@@ -38,8 +43,89 @@ class RandomLinks:
 
 
 @dataclass(frozen=True)
+class RandomNodes:
+    """Whole nodes are held out, and asked for their links to the nodes that came before them."""
+
+    percentages: str
+    splits = None
+
+    def describe(self) -> str:
+        return f"random {self.percentages} split of the nodes, tested on newcomers"
+
+    def split(self, dataset: Dataset, seed: int, random: RandomState) -> Task:
+        graph = dataset.graph
+        nodes = random.permutation(_possible_newcomers(graph))
+        num_valid, num_test = _counts(len(nodes), self.percentages, "nodes")
+        valid, test = np.zeros((2, graph.num_nodes), bool)
+        valid[nodes[:num_valid]] = test[nodes[num_valid : num_valid + num_test]] = True
+        known = graph.without_nodes(test)
+        train = replace(known.without_nodes(valid), features=_blanked(graph.features, test))
+        return Task(train, _links_of(known, valid), _links_of(graph, test), before_test=known)
+
+
+@dataclass(frozen=True)
+class LatestEvents:
+    """Events of one time stay together, so the parts only come near the sizes asked for."""
+
+    percentages: str  # of the events that count
+    horizon: str | None  # instead, the length of the validation and of the test period
+    repeats: bool
+    update: int
+    splits = 1
+
+    def describe(self) -> str:
+        cut = f"periods of {self.horizon}" if self.horizon else f"{self.percentages} split"
+        counted = "repeats count" if self.repeats else "only new links count"
+        stream = f"a stream updated every {plural(self.update, 'event')}".replace(" 1 ", " ")
+        return f"{cut} by time, {counted}, as {stream if self.update else 'a forecast'}"
+
+    def split(self, dataset: Dataset, seed: int, random: RandomState) -> Task:
+        graph = dataset.graph
+        first_valid, first_test = self._cuts(dataset)
+        return Task(
+            graph.first(first_valid),
+            self._queries(graph, first_valid, first_test),
+            self._queries(graph, first_test, len(graph.timeline)),
+            before_test=graph.first(first_test),
+            stream=graph if self.update else None,
+        )
+
+    def _cuts(self, dataset: Dataset) -> Ints:
+        """How many events come before validation, and before the test."""
+        graph, times = dataset.graph, dataset.graph.timeline.times
+        counted = times if self.repeats else times[np.sort(graph.link_arrivals)]
+        if self.horizon is None:
+            firsts = np.flatnonzero(np.diff(counted, prepend=-np.inf))
+            ends = counted[firsts[[*_last_times(firsts[1:], len(counted), self.percentages)]]]
+        else:
+            length = span_length(self.horizon, times, dataset.own.dates)
+            ends = times[-1] - np.array([2 * length, length])
+        if not np.diff([0, *counted.searchsorted(ends, "right"), len(counted)]).all():
+            whole = describe_span(times[-1] - times[0], times, dataset.own.dates)
+            raise InputError(
+                f"--horizon {self.horizon} leaves training, validation or the test without a link. "
+                f"The last two each take that long, and the file covers {whole}."
+            )
+        return times.searchsorted(ends, "right")
+
+    def _queries(self, graph: Graph, start: int, stop: int) -> Queries:
+        events, positions = graph.timeline, np.arange(start, stop)
+        links = graph.event_links[positions]
+        if not self.repeats:
+            positions = positions[graph.link_arrivals[links] == positions]
+        elif not self.update:  # a forecast names a pair once, however often it comes
+            positions = positions[np.sort(np.unique(links, return_index=True)[1])]
+        moments = None
+        if self.update:
+            visible = events.count_visible(positions, start, self.update)
+            moments = Moments(visible, events.count_earlier(positions))
+        pairs = events.pairs[positions]
+        return Queries(pairs, pairs[:0], times=events.times[positions], moments=moments)
+
+
+@dataclass(frozen=True)
 class LatestLinks:
-    """Links of one time stay together, so the parts only come near the sizes asked for."""
+    """The split by time of run format 1, whose graphs have only the order of their links."""
 
     percentages: str
     splits = 1
@@ -48,13 +134,10 @@ class LatestLinks:
         return f"{self.percentages} split by time"
 
     def split(self, dataset: Dataset, seed: int, random: RandomState) -> Task:
-        (num_valid, num_test), times = _counts(dataset.graph, self.percentages), dataset.own.times
+        times = dataset.own.times
         assert times is not None  # both come from the same option
-        earlier = np.cumsum(np.bincount(times))[:-1]  # [i] links up to the time i
-        if len(earlier) < 2:
-            raise InputError("a split by time needs at least three different times of first links.")
-        last_valid = 1 + np.abs(earlier[1:] - (len(times) - num_test)).argmin()
-        last_train = np.abs(earlier[:last_valid] - (len(times) - num_test - num_valid)).argmin()
+        earlier = np.cumsum(np.bincount(times))[:-1]
+        last_train, last_valid = _last_times(earlier, len(times), self.percentages)
         valid = np.flatnonzero((times > last_train) & (times <= last_valid))
         return _holding_out(dataset.graph, valid, np.flatnonzero(times > last_valid))
 
@@ -72,19 +155,55 @@ class GivenSplits:
         return dataset.given[seed % self.splits]
 
 
-HoldOut: TypeAlias = RandomLinks | LatestLinks | GivenSplits
+HoldOut: TypeAlias = RandomLinks | RandomNodes | LatestEvents | LatestLinks | GivenSplits
 
 
-def _counts(graph: Graph, percentages: str) -> tuple[int, int]:
-    """How many links go to validation and to test."""
-    _, valid, test = (int(Decimal(p) * len(graph.links) / 100) for p in percentages.split("/"))
+def _counts(total: int, percentages: str, kind: str = "links") -> tuple[int, int]:
+    """How many go to validation and to test."""
+    _, valid, test = (int(Decimal(p) * total / 100) for p in percentages.split("/"))
     if not (valid and test):
         raise InputError(
-            f"a {percentages} split of {len(graph.links)} links would leave the "
+            f"a {percentages} split of {total} {kind} would leave the "
             f"{'test' if valid else 'validation'} set empty. Give it a larger share with --split, "
             "or use a larger graph."
         )
     return valid, test
+
+
+def _last_times(earlier: Ints, total: int, percentages: str) -> tuple[int, int]:
+    """Number the last time of training and of validation. `earlier[i]` links come up to time i."""
+    num_valid, num_test = _counts(total, percentages)
+    if len(earlier) < 2:
+        raise InputError(
+            "a split by time needs at least three different times of first links. For a random "
+            "split, give --no-time."
+        )
+    last_valid = 1 + int(np.abs(earlier[1:] - (total - num_test)).argmin())
+    return int(np.abs(earlier[:last_valid] - (total - num_test - num_valid)).argmin()), last_valid
+
+
+def _possible_newcomers(graph: Graph) -> Ints:
+    """The nodes with a link. Of two sides, only one that has attributes is held out."""
+    nodes = np.flatnonzero(graph.degrees)
+    is_source = graph.sides.is_source(nodes)
+    if graph.features is None:
+        return np.asarray(nodes[is_source])
+    described = (graph.features != 0).sum(axis=1)[nodes] > 0
+    return np.asarray(nodes[np.isin(is_source, is_source[described])])
+
+
+def _blanked(features: Features | None, hidden: Array) -> Features | None:
+    """Features with zeros for the `hidden` nodes, so that training cannot meet theirs."""
+    if features is None:
+        return None
+    blanked = features * (~hidden)[:, None].astype(np.float32)
+    return blanked if isinstance(blanked, np.ndarray) else blanked.tocsr()
+
+
+def _links_of(graph: Graph, newcomers: Array) -> Queries:
+    """The links between a newcomer and another node."""
+    links = graph.links[newcomers[graph.links].sum(axis=1) == 1]
+    return Queries(links, links[:0], newcomers=newcomers)
 
 
 def _holding_out(graph: Graph, valid: Ints, test: Ints) -> Task:

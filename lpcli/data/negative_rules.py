@@ -6,7 +6,7 @@ many negatives a link meets at least, or raises an InputError if the rule cannot
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.random import RandomState
@@ -26,7 +26,7 @@ from lpcli.errors import InputError
 
 class Rivals(NamedTuple):
     count_per_link: int
-    shared: bool  # by all links
+    kind: Literal["shared", "own", "all"]  # by all links, each link's own, or all its partners
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class RandomNegatives:
         NonLinks.of(graph).require(sum(counts))
         if self.matched and self.per_link > 1:
             require_matches(graph, task.train, task.held_out_links, self.per_link)
-        return Rivals(min(counts), shared=True)
+        return Rivals(min(counts), "shared")
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class HardNegatives:
     def fewest(self, task: Task, graph: Graph) -> Rivals:
         self._with_seen_ends(task)
         seen = graph.induced(np.flatnonzero(task.train.degrees))
-        return Rivals(hard_negatives_per_link(seen, self.per_link), shared=False)
+        return Rivals(hard_negatives_per_link(seen, self.per_link), "own")
 
     def _with_seen_ends(self, task: Task) -> Task:
         fault = "has an end without a training link, so none can have hard negatives"
@@ -94,12 +94,11 @@ class ReversedNegatives:
 
     def add(self, task: Task, graph: Graph, random: RandomState) -> Task:
         task = self._one_way(task, graph)
-        task = replace(task, train=replace(task.train, against_reverses=True))
         return task.with_negatives(task.valid.positives[:, ::-1], task.test.positives[:, ::-1])
 
     def fewest(self, task: Task, graph: Graph) -> Rivals:
         task = self._one_way(task, graph)
-        return Rivals(min(len(task.valid.positives), len(task.test.positives)), shared=True)
+        return Rivals(min(len(task.valid.positives), len(task.test.positives)), "shared")
 
     def _one_way(self, task: Task, graph: Graph) -> Task:
         fault = "also runs the other way, so none has a reverse that is no link"
@@ -117,10 +116,9 @@ class SuppliedNegatives:
         return task
 
     def fewest(self, task: Task, graph: Graph) -> Rivals:
-        return Rivals(min(task.valid.rivals, task.test.rivals), task.test.shared)
-
-
-NegativeRule: TypeAlias = RandomNegatives | HardNegatives | ReversedNegatives | SuppliedNegatives
+        return Rivals(
+            min(task.valid.rivals, task.test.rivals), "shared" if task.test.shared else "own"
+        )
 
 
 def _keeping(task: Task, usable: Callable[[Pairs], Array], fault: str) -> Task:

@@ -135,7 +135,7 @@ class Reverses:
 
 def training_negatives(train: Graph) -> NonLinks | GivenNegatives | Reverses:
     """Say what a model trains against. It can be a held-out link: avoiding those would leak."""
-    if train.against_reverses:
+    if train.goal.negatives == "reversed" and train.directed:
         return Reverses(train)
     given = train.given_negatives
     return NonLinks.of(train) if given is None else GivenNegatives(train.oriented(given))

@@ -14,6 +14,7 @@ from filelock import FileLock
 from lpcli.arrays import Array
 from lpcli.data.dataset import Dataset, OwnData
 from lpcli.data.downloads import cache_folder, sha256
+from lpcli.data.events import Events
 from lpcli.data.graph import Adjacency, Features, Graph
 from lpcli.data.statistics import GraphStatistics
 from lpcli.data.task import Queries, Task
@@ -25,17 +26,22 @@ log = logging.getLogger(__name__)
 UNREADABLE = (OSError, ValueError, EOFError, KeyError, TypeError)  # what a damaged folder raises
 
 _CHECKSUMS, _ENCODING = "SHA256SUMS", "encoding.npz"
-_TEXTS = ("node_ids", "node_titles", "end_names", "notes", "warnings")
-_READER_REVISION = 4  # raise it when equal files stop giving an equal dataset
+_TEXTS = ("node_ids", "node_titles", "end_names", "notes", "warnings", "dates", "reading")
+_READER_REVISION = 5  # raise it when equal files stop giving an equal dataset
 
 
 def prepared(
     name: str, files: Sequence[Path], read: Callable[[], Dataset], options: object = None
 ) -> Dataset:
     """What `read` makes of `files`, through the cache. Its key is their content, not their age."""
+    folder = cache_folder("prepared") / content_key(files, options)
+    return replace(_cached(name, folder, read), files=tuple(files))
+
+
+def content_key(files: Sequence[Path], options: object) -> str:
+    """Name whatever the reader makes of these files under these options."""
     contents = [_READER_REVISION, options, *((path.name, sha256(path)) for path in files)]
-    key = hashlib.sha256(json.dumps(contents).encode()).hexdigest()[:16]
-    return replace(_cached(name, cache_folder("prepared") / key, read), files=tuple(files))
+    return hashlib.sha256(json.dumps(contents).encode()).hexdigest()[:16]
 
 
 def _cached(name: str, folder: Path, read: Callable[[], Dataset]) -> Dataset:
@@ -69,6 +75,10 @@ def save_dataset(dataset: Dataset, folder: Path) -> None:
         "labels": dataset.labels,
         "times": own.times,
         "filtered": own.filtered,
+        **{
+            f"event_{key}": array
+            for key, array in (vars(graph.events) if graph.events else {}).items()
+        },
     }
     for number, task in enumerate(dataset.given):
         arrays |= {f"{key}{number or ''}": array for key, array in _task_arrays(task).items()}
@@ -108,6 +118,7 @@ def open_dataset(name: str, folder: Path, verify: bool = False) -> Dataset:
         newcomers=arrays.get("newcomers"),
         directed=statistics.directed,
         weights=arrays.get("weights"),
+        events=_events(arrays),
     )
     endings = [key.removeprefix("train_links") for key in arrays if key.startswith("train_links")]
     given = [_task(graph, arrays, ending) for ending in endings]
@@ -150,6 +161,12 @@ def _task(graph: Graph, stored: dict[str, Array], ending: str) -> Task:
         for part in ("valid", "test")
     )
     return Task(train, valid, test)
+
+
+def _events(arrays: dict[str, Array]) -> Events | None:
+    if "event_pairs" not in arrays:
+        return None
+    return Events(arrays["event_pairs"], arrays["event_times"], arrays.get("event_weights"))
 
 
 def _feature_arrays(features: Features | None) -> dict[str, Array | None]:

@@ -2,28 +2,51 @@
 
 import re
 from decimal import Decimal
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, TypeAlias, get_args
 
 from pydantic import BeforeValidator, Field
 
-from lpcli.data.hold_out import GivenSplits, HoldOut, LatestLinks, RandomLinks
+from lpcli.data.hold_out import (
+    GivenSplits,
+    HoldOut,
+    LatestEvents,
+    LatestLinks,
+    RandomLinks,
+    RandomNodes,
+)
+from lpcli.data.list_rules import AllPartners, HardInTime, SampledPartners
 from lpcli.data.negative_rules import (
     HardNegatives,
-    NegativeRule,
     RandomNegatives,
     ReversedNegatives,
     SuppliedNegatives,
 )
+from lpcli.data.spans import Span
 from lpcli.schema import Schema
 
-Metric = Literal[
+SampledMetric = Literal[
     "auc", "ap", "mrr", "hits@1", "hits@3", "hits@10", "hits@20", "hits@50", "hits@100"
 ]
+ListMetric = Literal["recall@10", "recall@20", "ndcg@10", "ndcg@20"]  # only under full ranking
+Metric = Literal[SampledMetric, ListMetric]
 METRICS: tuple[Metric, ...] = get_args(Metric)
+LIST_METRICS: tuple[Metric, ...] = get_args(ListMetric)
 
-Negatives = Literal["random", "supplied", "generated-hard", "published-hard", "reversed"]
+Negatives = Literal["random", "supplied", "generated-hard", "published-hard", "reversed", "all"]
 # What users ask for. "random" is a dataset's ordinary kind; "hard" is published where it can be.
-NegativesChoice = Literal["random", "hard", "generated-hard", "reversed"]
+NegativesChoice = Literal["random", "hard", "generated-hard", "reversed", "all"]
+HeldOut = Literal["links", "nodes"]
+TestSources = Annotated[int, Field(ge=1)] | Literal["auto"]
+Update = Annotated[int, Field(ge=0, le=10**12)]
+NegativeRule: TypeAlias = (
+    RandomNegatives
+    | HardNegatives
+    | ReversedNegatives
+    | SuppliedNegatives
+    | AllPartners
+    | SampledPartners
+    | HardInTime
+)
 InputGraph = Literal["train", "train+valid"]  # for the test; validation only ever gets "train"
 
 OFFICIAL = "official"  # the split comes with the dataset
@@ -65,6 +88,12 @@ class Protocol(Schema):
     input_graph: InputGraph = "train"
     keep_connected: bool = False  # a spanning forest is never held out
     by_time: bool = False  # the latest links are held out, in place of random ones
+    events: bool = False  # models see the times; only runs of format 1 are by time without it
+    repeats: bool = False  # an event counts also between nodes that are linked already
+    update: Update = 0  # held-out events join the input so many at a time; 0 freezes it
+    horizon: Span | None = None  # the length of the test period, in place of its share
+    newcomers: bool = False  # whole nodes are held out
+    test_sources: TestSources | None = None  # under full ranking, a sample of them is tested
     given_splits: int = 1  # how many official splits there are
     bipartite: bool = False  # negatives join the two sides
     directed: bool = False  # (u, v) is not (v, u)
@@ -83,6 +112,10 @@ class Protocol(Schema):
     def hold_out(self) -> HoldOut:
         if self.is_official:
             return GivenSplits(self.given_splits)
+        if self.newcomers:
+            return RandomNodes(self.split)
+        if self.events:
+            return LatestEvents(self.split, self.horizon, self.repeats, self.update)
         if self.by_time:
             return LatestLinks(self.split)
         return RandomLinks(self.split, self.keep_connected)
@@ -91,6 +124,12 @@ class Protocol(Schema):
     def negative_rule(self) -> NegativeRule:
         per_link = self.negatives_per_link or 1
         match self.negatives:
+            case "all":
+                return AllPartners(self.match_unseen, self.test_sources)
+            case "random" if self.events or self.newcomers:
+                return SampledPartners(per_link, self.match_unseen)
+            case "generated-hard" if self.events:
+                return HardInTime(per_link, self.repeats)
             case "random":
                 return RandomNegatives(per_link, self.match_unseen, self.match_on_input)
             case "generated-hard":
@@ -118,7 +157,9 @@ class Protocol(Schema):
             return (
                 "its hard negatives gave away links whose ends were distant, or had no other link"
             )
-        if self.match_unseen and self.input_graph == "train+valid" and not self.match_on_input:
+        rule = self.negative_rule
+        matched = isinstance(rule, RandomNegatives) and rule.matched
+        if matched and self.input_graph == "train+valid" and not self.match_on_input:
             return "its test negatives were matched on the training links, not on the test's input"
         return None
 
@@ -150,6 +191,11 @@ class ProtocolChoices(Schema):
     input_graph: InputGraph | None = None
     keep_connected: bool = False
     metric: Metric | None = None
+    hold_out: HeldOut | None = None
+    test_sources: TestSources | None = None
+    repeats: bool | None = None
+    update: Update | None = None
+    horizon: Span | None = None
 
 
 def official_protocol(metric: Metric) -> Protocol:
@@ -159,4 +205,4 @@ def official_protocol(metric: Metric) -> Protocol:
 
 def metric_title(metric: str) -> str:
     """Spell a metric as tables do."""
-    return metric.capitalize() if metric.startswith("hits") else metric.upper()
+    return metric.capitalize() if metric.startswith(("hits", "recall")) else metric.upper()

@@ -30,6 +30,7 @@ class GraphStatistics:
     directed: bool = False
     bipartite: bool = False
     two_way_links: int = 0  # of a directed graph: those whose reverse is a link too
+    events: int | None = None  # of a graph with times: its rows, but for the self-loops
 
     @property
     def entries(self) -> int:
@@ -50,6 +51,8 @@ class SplitStatistics:
     test_with_unseen_end: int
     valid_in_input: int  # held-out links that are also input, which only official splits have
     test_in_input: int
+    valid_lists: int | None = None  # under full ranking, the lists that are ranked
+    test_lists: int | None = None
 
 
 def describe_graph(graph: Graph, rows: Pairs, labels: Ints | None) -> GraphStatistics:
@@ -77,6 +80,7 @@ def describe_graph(graph: Graph, rows: Pairs, labels: Ints | None) -> GraphStati
         newcomers=int(graph.is_newcomer.sum()),
         directed=graph.directed,
         bipartite=graph.sides.two,
+        events=len(graph.events) if graph.events else None,
         two_way_links=2 * (len(graph.links) - len(graph.view(weights=True).links)),
     )
 
@@ -92,6 +96,8 @@ def describe_split(split: Task) -> SplitStatistics:
         train_negatives=None if train.given_negatives is None else len(train.given_negatives),
         valid_negatives=valid.negatives.size // 2,
         test_negatives=test.negatives.size // 2,
+        valid_lists=len(valid.lists) if valid.lists else None,
+        test_lists=len(test.lists) if test.lists else None,
         valid_with_unseen_end=int(np.count_nonzero(unseen_ends(train, valid.positives))),
         test_with_unseen_end=int(np.count_nonzero(unseen_ends(train, test.positives))),
         valid_in_input=int(train.has_links(valid.positives).sum()),

@@ -3,11 +3,14 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from lpcli.arrays import Array, Floats, Ints, Pairs
 from lpcli.data.graph import Graph
+from lpcli.data.lists import Lists
+from lpcli.data.partners import Moments
 
 _SMALLEST_SAMPLE = 100  # enough negatives for every Hits@K
 
@@ -19,6 +22,12 @@ class Queries:
     positives: Pairs
     negatives: Ints  # [negatives, 2] shared by all links, or [links, negatives, 2], each its own
     weights: Floats | None = None  # [links] for when they join an input graph; never for scoring
+    lists: Lists | None = None  # under full ranking, in place of negatives
+    newcomers: Array | None = None  # [nodes] marks the held-out nodes, whose links these are
+    times: Floats | None = None  # [links] of events; for reports, never for scoring
+    moments: Moments | None = (
+        None  # [links] in a stream. Shared negatives follow their links' order
+    )
 
     @property
     def shared(self) -> bool:
@@ -31,16 +40,41 @@ class Queries:
 
     def only(self, chosen: Array) -> "Queries":
         """Keep the chosen links, as yet without negatives."""
-        weights = None if self.weights is None else self.weights[chosen]
-        return Queries(self.positives[chosen], self.positives[:0], weights)
+        return Queries(
+            self.positives[chosen],
+            self.positives[:0],
+            None if self.weights is None else self.weights[chosen],
+            newcomers=self.newcomers,
+            times=None if self.times is None else self.times[chosen],
+            moments=self.moments and self.moments.at(chosen),
+        )
 
     def sample(self, share: float) -> "Queries":
         """Take a share of the links and of their negatives, the same for every model and seed."""
         if share == 1:
             return self
+        if self.lists:
+            return self.with_most_lists(max(math.ceil(share * len(self.lists)), _SMALLEST_SAMPLE))
         links = _sample(len(self.positives), share)
+        if self.shared and self.moments:
+            own = self.negatives.reshape(len(self.positives), -1, 2)
+            return replace(self.only(links), negatives=own[links].reshape(-1, 2))
         negatives = _sample(len(self.negatives), share) if self.shared else links
         return replace(self.only(links), negatives=self.negatives[negatives])
+
+    def with_most_lists(self, count: int) -> "Queries":
+        """Rank at most so many lists. Sampled negatives stay as they are."""
+        return replace(self, lists=self.lists.sample(count)) if self.lists else self
+
+
+class Part(NamedTuple):
+    """The validation or the test of a task."""
+
+    name: str
+    queries: Queries
+    known: Graph  # all the links from before it
+    frozen: Graph  # the model's input when it begins
+    input: Graph  # the same or, in a stream, every event to its end; `moments` say what is seen
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,19 +85,34 @@ class Task:
     valid: Queries
     test: Queries
     valid_as_input: bool = False
+    before_test: Graph | None = None  # where that is more than the training and validation links
+    stream: Graph | None = None  # every event, where they join the input as they are scored
 
     @cached_property
     def known(self) -> Graph:
         """The training and the validation links."""
-        return self.train.with_links(self.valid.positives, self.valid.weights)
+        return self.before_test or self.train.with_links(self.valid.positives, self.valid.weights)
 
     @property
     def test_input(self) -> Graph:
         return self.known if self.valid_as_input else self.train
 
     @property
+    def valid_part(self) -> Part:
+        train = self.train
+        return Part("validation", self.valid, train, train, self.known if self.stream else train)
+
+    @property
+    def test_part(self) -> Part:
+        return Part("test", self.test, self.known, self.test_input, self.stream or self.test_input)
+
+    @property
     def held_out_links(self) -> Pairs:
         return np.concatenate([self.valid.positives, self.test.positives])
+
+    def with_queries(self, valid: Queries, test: Queries) -> "Task":
+        """Ask other queries of the same graphs."""
+        return replace(self, valid=valid, test=test, before_test=self.known)
 
     def with_negatives(self, valid: Ints, test: Ints) -> "Task":
         """Give the validation and the test links these negatives."""

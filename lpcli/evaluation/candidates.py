@@ -9,7 +9,7 @@ from lpcli.arrays import Floats, Ints, Pairs, chunks
 from lpcli.data.closeness import Effort, closest_non_neighbours
 from lpcli.data.graph import Graph
 from lpcli.data.negatives import NonLinks
-from lpcli.evaluation.evaluator import score_pairs
+from lpcli.evaluation.scoring import score_pairs
 from lpcli.models.base import Progress, Scorer
 
 _EFFORT = Effort(tolerance=1e-4, most_nodes_for_cosines=20_000, popular=True)

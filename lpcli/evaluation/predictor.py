@@ -10,7 +10,7 @@ from lpcli.data.dataset import Dataset
 from lpcli.data.graph import Graph
 from lpcli.data.task import Task, unseen_ends
 from lpcli.evaluation.candidates import best_pairs, find_candidates
-from lpcli.evaluation.evaluator import score_pairs
+from lpcli.evaluation.scoring import score_pairs
 from lpcli.models.viewed import ViewedModel
 
 TRIAL_NODES = 20

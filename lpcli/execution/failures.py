@@ -6,6 +6,7 @@ import traceback
 from typing import Any
 
 from lpcli.errors import InputError, RunError
+from lpcli.free_memory import TooLargeError
 from lpcli.runs.records import Failure, RunSpec
 
 # The settings that bound a step's memory, each with a value to start from.
@@ -18,7 +19,8 @@ def raised(spec: RunSpec, error: BaseException) -> Failure:
     # torch's allocators raise a RuntimeError, and LightGBM's an error of its own.
     signs = ("allocate memory", "out of memory", "bad_alloc")
     if isinstance(error, MemoryError) or any(sign in reason for sign in signs):
-        return Failure(spec=spec, status="out of memory", reason=_advice(spec), traceback=trace)
+        reason = f"{reason}. " * isinstance(error, TooLargeError) + _advice(spec)
+        return Failure(spec=spec, status="out of memory", reason=reason, traceback=trace)
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         reason = "the disk is full. Make room, and the same command goes on."
     elif not isinstance(error, RunError | InputError):

@@ -104,7 +104,7 @@ class SavedRun:
         dataset, protocol = self._under(negatives)
         split = split_dataset(dataset, protocol, spec.split_seed)
         model = self.model(split, hardware, progress)
-        scores, test = score_model(model, split, split.valid.sample(model.valid_share))
+        scores, test = score_model(model, split)
         result = run.result.model_copy(update=scores)
         if protocol == spec.setup.protocol:
             if not np.array_equal(test.pairs, read_test_scores(self.folder).pairs):
@@ -126,11 +126,12 @@ class SavedRun:
     def _under(self, negatives: NegativesChoice | None) -> tuple[Dataset, Protocol]:
         trained = self.run.spec.setup.protocol
         ordinary = trained.model_copy(update=self._ordinary_negatives())
-        other = replace(self._source, protocol=ordinary).choose(
-            ProtocolChoices(negatives=negatives)
-        )
+        if negatives is None:
+            return self.dataset, trained
+        choices = ProtocolChoices(negatives=negatives)
+        other = replace(self._source, protocol=ordinary).choose(choices)
         kinds = {(each.negatives, each.matched_hard) for each in (other.protocol, trained)}
-        if negatives is None or len(kinds) == 1:
+        if len(kinds) == 1:
             return self.dataset, trained
         chooser = {"checkpoint_negatives": trained.negatives, "checkpoint_metric": trained.metric}
         return other.load(self._data_dir), other.protocol.model_copy(update=chooser)
@@ -146,7 +147,7 @@ class SavedRun:
                 default = Protocol(match_unseen=True)
         return default.model_dump(
             include={"negatives", "negatives_per_link", "match_unseen", "matched_hard", "metric"}
-        )
+        ) | {"test_sources": None}
 
 
 def _warn_of_differences(stored: Run, fresh: Result, hardware: Hardware) -> None:

@@ -4,20 +4,27 @@ import hashlib
 import time
 from typing import Any
 
+import numpy as np
+
 from lpcli.data.dataset import Dataset
 from lpcli.data.graph import Graph
 from lpcli.data.splitting import split_dataset
-from lpcli.data.task import Queries, Task
+from lpcli.data.task import Part, Task
 from lpcli.errors import InputError
-from lpcli.evaluation.evaluator import Evaluation, evaluate
+from lpcli.evaluation.evaluation import Evaluation
+from lpcli.evaluation.evaluator import evaluate, evaluate_test, rank_lists
 from lpcli.evaluation.metrics import nearly_constant
 from lpcli.execution.hardware import Hardware
 from lpcli.execution.memory import watch_memory
-from lpcli.models.base import Context, Progress, Scorer, Validate
+from lpcli.models.base import Context, Progress, Training
 from lpcli.models.declaration import Declaration
+from lpcli.models.ranker import Ranker
 from lpcli.models.viewed import ViewedModel
 from lpcli.runs.records import OutsideModel, Result, Run, RunSpec
 from lpcli.runs.store import Store
+
+_MOST_LISTS, _FEWEST_PARTNERS = 3000, 50
+_VALIDATION_PAIRS = 12_000, 60_000  # for the slowest models, and for the fastest
 
 
 def train_run(
@@ -35,11 +42,10 @@ def train_run(
     with watch_memory(hardware.device) as peak_memory:
         task = split_dataset(dataset, protocol, spec.split_seed)
         model = build_model(declaration, spec, task.train, context)
-        valid = task.valid.sample(model.valid_share)
         started = time.perf_counter()
-        training = model.fit(validator(valid, protocol.metric))
+        training = fit_model(model, declaration, task.valid_part, protocol.metric)
         fit_seconds = time.perf_counter() - started + training.resumed_seconds
-        scores, test = score_model(model, task, valid)
+        scores, test = score_model(model, task)
     epochs = len(training.history)
     pass_seconds = sum(epoch.seconds for epoch in training.history)
     pairs = sum(epoch.pairs for epoch in training.history)
@@ -77,26 +83,38 @@ def build_model(
     return ViewedModel(declaration, settings, train, context)
 
 
-def validator(valid: Queries, metric: str) -> Validate:
-    """Make the function through which a model learns its validation score, and nothing else."""
+def fit_model(model: ViewedModel, declaration: Declaration, valid: Part, metric: str) -> Training:
+    """Train a model, which learns its validation score and nothing else.
 
-    def validate(scorer: Scorer) -> float:
-        score = evaluate(scorer, valid).metrics[metric]
+    Ranking every partner after every epoch would outlast the training, so the checkpoint is chosen
+    on a sample of the lists and, unless the model has rows of its own, of their partners.
+    """
+    queries = valid.queries.sample(model.valid_share)
+    pairs = int(np.clip(declaration.search_pairs // 100, *_VALIDATION_PAIRS))
+
+    def validate(ranker: Ranker) -> float:
+        if queries.lists:
+            most = _MOST_LISTS if ranker.rows else min(pairs // _FEWEST_PARTNERS, _MOST_LISTS)
+            lists = queries.lists.sample(most)
+            evaluation, _ = rank_lists(ranker, lists, most_partners=pairs // len(lists))
+        else:
+            evaluation = evaluate(ranker, queries)
+        score = evaluation.metrics[metric]
         assert score is not None  # checked before any run starts
         return score
 
-    return validate
+    return model.fit(validate, valid.input)
 
 
-def score_model(
-    model: ViewedModel, task: Task, valid: Queries
-) -> tuple[dict[str, Any], Evaluation]:
+def score_model(model: ViewedModel, task: Task) -> tuple[dict[str, Any], Evaluation]:
     """Score the validation and the test queries: a Result's fields, and the test's evaluation."""
-    scorer, progress = model.scorer(task.train), model.context.progress
-    on_valid = evaluate(scorer, valid, progress).metrics
-    if task.test_input is not task.train:
-        scorer = model.scorer(task.test_input)
-    test = evaluate(scorer, task.test, progress).described(task.test_input)
+    valid, progress = task.valid_part, model.context.progress
+    scorer = model.scorer(valid.input)
+    on_valid = evaluate(scorer, valid.queries.sample(model.valid_share), progress).metrics
+    if task.test_part.input is not valid.input:
+        del scorer  # and what it holds, before the next is made
+        scorer = model.scorer(task.test_part.input)
+    test = evaluate_test(scorer, task.test_part, progress)
     return {
         "valid": on_valid,
         "test": test.metrics,

@@ -17,7 +17,7 @@ from lpcli.data.protocol import Protocol, official_protocol
 from lpcli.data.splitting import split_dataset
 from lpcli.data.task import Queries
 from lpcli.errors import RunError
-from lpcli.evaluation.evaluator import score_pairs
+from lpcli.evaluation.scoring import score_pairs
 from lpcli.execution.hardware import Hardware
 from lpcli.execution.single_run import build_model, train_run
 from lpcli.experiments.check_graphs import (

@@ -108,10 +108,10 @@ def look_up_runs(plan: Plan, store: Store, force: bool) -> Results:
 
 def _check_measurable(dataset: Dataset, protocol: Protocol) -> None:
     try:
-        rivals, shared = fewest_rivals(dataset, protocol)
+        rivals, kind = fewest_rivals(dataset, protocol)
     except InputError as error:
         raise InputError(f"{dataset.name}: {error}") from error
-    if reason := why_undefined(protocol.metric, rivals, shared):
+    if reason := why_undefined(protocol.metric, rivals, kind):
         raise InputError(f"{dataset.name}: {reason}. Choose another metric.")
 
 

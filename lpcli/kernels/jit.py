@@ -15,3 +15,8 @@ def kernel(function: Function) -> Function:
     except RuntimeError:  # numba found no writable folder for its cache
         compiled = numba.njit(nogil=True, error_model="numpy")(function)
     return cast(Function, compiled)
+
+
+def inlined(function: Function) -> Function:
+    """For a small helper in an inner loop, where a call would count its arrays' references."""
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))

@@ -25,6 +25,29 @@ def two_step_sums(first: Matrix, last: Matrix, through: Floats, pairs: Pairs) ->
 
 
 @kernel
+def two_step_rows(links: Matrix, through: Floats, nodes: Ints) -> tuple[Ints, Ints, Floats]:
+    """Give the CSR of the positive `two_step_sums` from each node, summed in the same order."""
+    indptr, indices, weights = links
+    room, degrees = 1, np.diff(indptr)
+    for node in nodes:
+        room += min(degrees[indices[indptr[node] : indptr[node + 1]]].sum(), len(degrees))
+    starts, partners = np.zeros(len(nodes) + 1, np.int64), np.empty(room, np.int32)
+    sums, totals, size = np.empty(room), np.zeros(len(degrees)), 0
+    for row, node in enumerate(nodes):
+        for entry in range(indptr[node], indptr[node + 1]):
+            middle = indices[entry]
+            for onward in range(indptr[middle], indptr[middle + 1]):
+                other, step = indices[onward], through[middle] * weights[entry] * weights[onward]
+                partners[size] = other
+                size += (totals[other] == 0) & (step > 0)
+                totals[other] += step
+        for place in range(starts[row], size):
+            sums[place], totals[partners[place]] = totals[partners[place]], 0
+        starts[row + 1] = size
+    return starts, partners[:size], sums[:size]
+
+
+@kernel
 def three_step_sums(
     first: Matrix, second: Matrix, last: Matrix, through: Floats, pairs: Pairs, most: int
 ) -> Floats:

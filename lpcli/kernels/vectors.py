@@ -28,3 +28,16 @@ def nearest_neighbour_dots(
             if not dot <= dots[pair]:
                 dots[pair] = dot
     return dots
+
+
+@kernel
+def banded_dots(first: Floats, second: Floats, pairs: Pairs, ends: Ints) -> Floats:
+    """[ends, pairs] the dot products of first[u] and second[v] over their leading `ends` columns."""
+    dots = np.empty((len(ends), len(pairs)), np.float32)
+    for pair in range(len(pairs)):
+        one, other, total, start = first[pairs[pair, 0]], second[pairs[pair, 1]], 0.0, 0
+        for band, end in enumerate(ends):
+            if end > start:
+                total += np.dot(one[start:end], other[start:end])
+            dots[band, pair], start = total, end
+    return dots

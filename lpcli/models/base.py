@@ -10,9 +10,9 @@ from typing import Generic, TypeAlias, TypeVar
 from lpcli.arrays import Array, Floats, Pairs
 from lpcli.data.graph import Features, Graph
 from lpcli.errors import InputError
+from lpcli.models.ranker import Scorer as Scorer
 from lpcli.models.settings import Settings
 
-Scorer: TypeAlias = Callable[[Pairs], Floats]  # pairs, as `Graph.oriented` has them -> logits
 Validate: TypeAlias = Callable[[Scorer], float]  # a model's only contact with held-out pairs
 Progress: TypeAlias = Callable[[float, str], None]  # the share done, and what is going on
 Details: TypeAlias = dict[str, str | int | float]
@@ -64,6 +64,10 @@ class Training:
 class Model(ABC, Generic[SettingsT]):
     """Built from the training graph alone; then either fitted, or restored from saved weights."""
 
+    # Whether `scorer` gives a Ranker that keeps to `visible` by itself. Any other model is run on
+    # the graph so far, and so never holds a later event.
+    follows_streams = False
+
     def __init__(self, settings: SettingsT, train: Graph, context: Context) -> None:
         self.settings = settings
         self.train = train
@@ -75,6 +79,19 @@ class Model(ABC, Generic[SettingsT]):
     def valid_share(self) -> float:
         """The share of the validation pairs that this model is to be validated on."""
         return 1.0
+
+    @property
+    def learns_node_vectors(self) -> bool:
+        """Whether it has parameters for each training node, and so cannot score any other."""
+        return False
+
+    def require_new_nodes(self) -> None:
+        """Raise an InputError unless it can score nodes that training never met."""
+        if self.learns_node_vectors:
+            raise InputError(
+                "this model has a vector for each training node, and scores no other. For new "
+                "nodes, use one that reads their features or links, such as stack."
+            )
 
     @abstractmethod
     def scorer(self, graph: Graph) -> Scorer:

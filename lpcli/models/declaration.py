@@ -20,6 +20,7 @@ Presets: TypeAlias = dict[str, dict[str, Any]]  # settings by dataset name
 
 WEIGHTS: frozenset[Use] = frozenset({"weights"})
 DIRECTION: frozenset[Use] = frozenset({"direction"})
+TIME: frozenset[Use] = frozenset({"time"})
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Declaration:
     library: Library = "torch"  # only torch's models use a GPU, and no other may import it
     stochastic: bool = True  # whether its scores depend on the seed
     reads: frozenset[Use] = frozenset()  # but for the features, which its settings show
+    needs: Use | None = None  # without which it cannot run
     code: OutsideCode | None = None  # of a model from outside
 
     @property

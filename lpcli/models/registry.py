@@ -12,7 +12,9 @@ from lpcli.models.node.declarations import NODE_MODELS
 from lpcli.models.outside import declare, installed_models
 from lpcli.models.outside_code import OutsideCode
 from lpcli.models.pairwise.declarations import PAIRWISE_MODELS
+from lpcli.models.recommender.declarations import RECOMMENDERS
 from lpcli.models.subgraph.declarations import SUBGRAPH_MODELS
+from lpcli.models.temporal.declarations import TEMPORAL_MODELS
 
 _FAMILIES = [
     HEURISTICS,
@@ -21,6 +23,8 @@ _FAMILIES = [
     AUTOENCODERS,
     SUBGRAPH_MODELS,
     PAIRWISE_MODELS,
+    RECOMMENDERS,
+    TEMPORAL_MODELS,
     BOOSTED_MODELS,
 ]
 MODELS = {model.name: model for family in _FAMILIES for model in family}

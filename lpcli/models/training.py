@@ -15,7 +15,7 @@ from torch.optim import Optimizer
 from lpcli.arrays import Array
 from lpcli.data.graph import Features, Graph
 from lpcli.data.negatives import training_negatives
-from lpcli.errors import InputError, RunError
+from lpcli.errors import RunError
 from lpcli.models.base import Context, Epoch, Model, Training, Validate, require_like_features
 from lpcli.models.checkpoints import TrainingState
 from lpcli.models.features import NodeFeatures
@@ -58,19 +58,14 @@ class NeuralModel(Model[SettingsT], Generic[SettingsT, Inputs]):
     def valid_share(self) -> float:
         return self.settings.valid_share
 
-    @property
-    def learns_node_vectors(self) -> bool:
-        """Whether it has parameters for each training node, and so cannot score any other."""
-        return False
-
     def rescaled(self, features: Features) -> Features:
         """Bring any graph's features to the scale on which the network reads them."""
         return features
 
     def features_of(self, graph: Graph) -> NodeFeatures | None:
         """Return what the network reads of this graph's nodes, or raise an InputError."""
-        if self.learns_node_vectors and graph.num_nodes != self.train.num_nodes:
-            raise InputError("this model has a vector for each training node, and scores no other.")
+        if graph.num_nodes != self.train.num_nodes:
+            self.require_new_nodes()
         if graph.features is self.train.features or not self._reads_features:
             return self.features
         if graph not in self._other_features:

@@ -1,18 +1,22 @@
 """A model behind the view of the graph that it asks for."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 
-from lpcli.arrays import Array, Floats, Pairs
+from lpcli.arrays import Array, Floats, Ints, Pairs
 from lpcli.data.graph import Graph
-from lpcli.models.base import Context, Details, Scorer, Training, Validate
+from lpcli.models.base import Context, Details, Training
 from lpcli.models.declaration import Declaration
+from lpcli.models.ranker import Ranker, Rows, Scorer, Visible, equal_runs
 from lpcli.models.settings import Settings
 
 
 class ViewedModel:
     """Takes a task's graphs and pairs as they are, and hands the model only what it `uses`.
 
-    So a model that knows nothing of direction or weights runs on any graph.
+    So a model that knows nothing of direction, weights or time runs on any graph.
     """
 
     def __init__(
@@ -21,24 +25,40 @@ class ViewedModel:
         self._uses, self._train = declaration.uses - settings.unused_inputs, train
         self._model = declaration.build(settings, self._view(train), context)
         self.context, self.valid_share = context, self._model.valid_share
+        if train.goal.newcomers:
+            self.require_new_nodes()
 
     @property
     def details(self) -> Details:
         """What the run should record: the model's own details, and what it has ignored."""
-        present = {"direction": self._train.directed, "weights": self._train.weights is not None}
+        train = self._train
+        present = {"direction": train.directed, "weights": train.weights is not None}
+        present["time"] = train.events is not None
         ignored = " and ".join(name for name in present if present[name] and name not in self._uses)
         own = {**self._model.details, **self._model.counts}
         return own | {"ignored": ignored} if ignored else own
 
-    def fit(self, validate: Validate) -> Training:
+    def require_new_nodes(self) -> None:
+        """Raise an InputError unless the model can score nodes that training never met."""
+        self._model.require_new_nodes()
+
+    def fit(self, validate: Callable[[Ranker], float], valid_input: Graph) -> Training:
+        """Train it. In a stream, only a model that follows one is validated on a growing input."""
+        if valid_input is not self._train and self._model.follows_streams:
+            return self._model.fit(lambda _: validate(self.scorer(valid_input)))
         return self._model.fit(lambda scorer: validate(self._for_any_order(scorer, self._train)))
 
-    def scorer(self, graph: Graph) -> Scorer:
-        return self._for_any_order(self._model.scorer(self._view(graph)), graph)
+    def scorer(self, graph: Graph) -> Ranker:
+        """Do the work for a graph once, and return what scores its pairs."""
+        if not graph.goal.update or graph is self._train or self._model.follows_streams:
+            return self._on(graph)
+        reads_repeats = "time" in self._uses or (
+            "weights" in self._uses and graph.weights is not None
+        )
+        return _Replay(graph, self._on, reads_repeats, len(self._train.timeline)).ranker()
 
     def contributions(self, graph: Graph, pairs: Pairs) -> dict[str, Floats]:
-        view = self._view(graph)
-        return self._model.contributions(view, view.oriented(pairs))
+        return self._model.contributions(self._view(graph), pairs)
 
     def weights(self) -> dict[str, Array]:
         return self._model.weights()
@@ -49,19 +69,74 @@ class ViewedModel:
     def count_parameters(self) -> int:
         return self._model.count_parameters()
 
+    def _on(self, graph: Graph) -> Ranker:
+        return self._for_any_order(self._model.scorer(self._view(graph)), graph)
+
     def _view(self, graph: Graph) -> Graph:
-        return graph.view(direction="direction" in self._uses, weights="weights" in self._uses)
+        uses = self._uses
+        return graph.view(
+            direction="direction" in uses, weights="weights" in uses, time="time" in uses
+        )
 
-    def _for_any_order(self, scorer: Scorer, graph: Graph) -> Scorer:
+    def _for_any_order(self, scorer: Scorer, graph: Graph) -> Ranker:
         """`scorer` takes pairs as the view of `graph` writes them; the result takes any."""
-        view = self._view(graph)
+        view, ranker = self._view(graph), Ranker.of(scorer)
 
-        def score_once(pairs: Pairs) -> Floats:
+        def score(pairs: Pairs, visible: Visible) -> Floats:
+            pairs = view.oriented(pairs)
+            if view.directed == graph.directed or (
+                self._model.follows_streams and visible is not None
+            ):
+                return ranker.score(pairs, visible)
             # Scored twice, a pair and its reverse could differ by rounding, and so not tie.
-            distinct, places = np.unique(view.oriented(pairs), axis=0, return_inverse=True)
-            scores = np.asarray(scorer(distinct))
-            return scores[places] if len(scores) == len(distinct) else scores
+            distinct = view.with_rows(pairs)
+            loops = pairs[:, 0] == pairs[:, 1]
+            scores = np.asarray(ranker(np.concatenate([distinct.links, pairs[loops]])))
+            places = np.where(
+                loops, len(distinct.links) + np.cumsum(loops) - 1, distinct.positions(pairs)
+            )
+            return scores[places] if len(scores) == len(distinct.links) + loops.sum() else scores
 
-        if view.directed != graph.directed:
-            return score_once
-        return lambda pairs: scorer(view.oriented(pairs))
+        return replace(ranker, score=score)
+
+
+class _Replay:
+    """Runs a model that knows no streams on the graph so far, anew whenever that has changed."""
+
+    def __init__(
+        self, graph: Graph, scorer_on: Callable[[Graph], Ranker], reads_repeats: bool, start: int
+    ) -> None:
+        """Unless the model `reads_repeats`, only a new link changes its graph."""
+        self._graph, self._scorer_on = graph, scorer_on
+        self._changes = (
+            np.arange(len(graph.timeline)) if reads_repeats else np.sort(graph.link_arrivals)
+        )
+        self._count, self._latest = start, scorer_on(graph.first(start))
+
+    def ranker(self) -> Ranker:
+        return replace(self._latest, score=self._score, rows=self._latest.rows and self._rows)
+
+    def _score(self, pairs: Pairs, visible: Visible) -> Floats:
+        counts = self._counts(visible, len(pairs))
+        return np.concatenate(
+            [self._at(counts[run.start])(pairs[run]) for run in equal_runs(counts)]
+        )
+
+    def _rows(self, nodes: Ints, visible: Visible) -> Rows:
+        counts, parts = self._counts(visible, len(nodes)), []
+        for run in equal_runs(counts):
+            rows = self._at(counts[run.start]).rows
+            assert rows is not None  # as on the whole graph
+            parts.append(rows(nodes[run], None))
+        return Rows.joined(parts)
+
+    def _counts(self, visible: Visible, size: int) -> Ints:
+        """The fewest events that give the same graph as those that are visible."""
+        if visible is None:
+            return np.full(size, len(self._graph.timeline))
+        return np.asarray(self._changes[self._changes.searchsorted(visible) - 1] + 1)
+
+    def _at(self, count: int) -> Ranker:
+        if count != self._count:
+            self._count, self._latest = count, self._scorer_on(self._graph.first(count))
+        return self._latest

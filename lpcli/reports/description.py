@@ -14,6 +14,7 @@ def description_tables(
         "nodes": graph.nodes,
         "links": graph.edges,
         "of them two-way": graph.two_way_links or None,
+        "events": graph.events,
         "nodes without a link": graph.isolated_nodes,
         "of them newcomers": graph.newcomers or None,
         "components": graph.components,
@@ -35,6 +36,9 @@ def description_tables(
             split.test_with_unseen_end,
         ],
     }
+    if split.test_lists:
+        del parts["negatives"]
+        parts["lists that are ranked"] = [None, split.valid_lists, split.test_lists]
     if split.valid_in_input or split.test_in_input:
         parts["targets that are also input"] = [None, split.valid_in_input, split.test_in_input]
     pool = "the supplied ones" if split.train_negatives else "the training graph's non-links"

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from lpcli.arrays import Array, Floats
-from lpcli.evaluation.evaluator import Evaluation
+from lpcli.evaluation.evaluation import Evaluation
 from lpcli.evaluation.metrics import SharedRanks
 
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
@@ -32,6 +32,9 @@ class Resamples:
                 row[:] = np.bincount(random.randint(size, size=size), minlength=size)
             return counts
 
+        if test.list_counts is not None:  # a node's answers go with its list
+            counts = draw(int(test.list_counts[0].max()) + 1)[:, test.list_counts[0]]
+            return cls(counts, counts[:, :0])
         links, reverses = test.pairs[test.is_link], test.pairs[~test.is_link, ::-1]
         by_link, by_reverse = np.lexsort(links.T), np.lexsort(reverses.T)
         counts = draw(len(links))
@@ -49,8 +52,8 @@ class Resamples:
         """[resamples] the metric of each resampled test set."""
         size = self.links.shape[1]
         if test.own_counts is not None:
-            values = test.per_link[name]
-            return np.array([counts @ values / size for counts in self.links])
+            values, shares = test.per_link[name], test.link_weights(name)
+            return np.array([np.average(values, weights=counts * shares) for counts in self.links])
         positives, negatives = test.scores[test.is_link], test.scores[~test.is_link]
         by_link, by_negative = np.argsort(-positives), np.argsort(-negatives)
         # In descending order of score, so that a running sum counts the pairs that are ahead.

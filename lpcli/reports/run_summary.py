@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
-from lpcli.data.protocol import METRICS
+from lpcli.data.protocol import LIST_METRICS, METRICS
 from lpcli.evaluation.metrics import Metrics
 from lpcli.reports import captions
 from lpcli.reports.entries import Entry
@@ -57,6 +57,7 @@ def run_table(entry: Entry) -> Table:
             [_cell(entry, _on_validation(metric)), _cell(entry, QUANTITIES[metric])],
         )
         for metric in METRICS
+        if metric not in LIST_METRICS or entry.setup.protocol.negatives == "all"
     ]
     titles = {entry.benchmark: entry.benchmark.title}
     caption = [

@@ -16,6 +16,7 @@ ADDED_SETTINGS: dict[str, dict[str, Any]] = {
     **{name: {"node_embeddings": "linear"} for name in ("ncn", "ncnc")},
     "disenlink": {"link_totals": "receiver"},
     "mplp": {"feature_dropout": 0.0, "jumping_knowledge": False, "product_layers": 1},
+    "stack": {"ease": False, "newcomer_trees": False, "candidates": 180},
     "ps2": {"max_gradient_norm": None},
     "s3grl": _RAW_FEATURES | {"decoder_norm": False, "node2vec_width": 0, "walk_epochs": 20},
 }

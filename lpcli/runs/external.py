@@ -9,11 +9,13 @@ from lpcli.arrays import Array, Floats, Ints
 from lpcli.data.catalog import Source
 from lpcli.data.dataset import Dataset
 from lpcli.data.graph import Graph
+from lpcli.data.protocol import METRICS
 from lpcli.data.splitting import split_dataset
 from lpcli.data.task import Queries
 from lpcli.errors import InputError
-from lpcli.evaluation.evaluator import evaluate
-from lpcli.evaluation.metrics import mean_metrics, nearly_constant
+from lpcli.evaluation.evaluator import evaluate, evaluate_test
+from lpcli.evaluation.metrics import nearly_constant
+from lpcli.models.ranker import Ranker, Rows
 from lpcli.runs.records import EXTERNAL, Result, Run, RunSpec, Setup
 from lpcli.runs.store import Store
 from lpcli.version import __version__
@@ -27,7 +29,16 @@ class _Scores:
     def __call__(self, pairs: Ints) -> Floats:
         return np.append(self.values, np.nan)[_slots(self.pairs, pairs)]
 
+    def ranker(self) -> Ranker:
+        """Under full ranking a node's row has the pairs that were given; the rest rank last."""
+        indptr, indices, _ = self.pairs.outgoing
+        owners = np.repeat(np.arange(self.pairs.num_nodes), np.diff(indptr))
+        given = Rows(indptr, indices, self(np.column_stack([owners, indices])))
+        return Ranker.with_rows(self, given.of, max(int(given.sizes.max()), 1))
+
     def lacking(self, held_out: Queries) -> Array:
+        if held_out.lists:
+            return held_out.positives[:0]
         pairs = np.concatenate([held_out.positives, held_out.negatives.reshape(-1, 2)])
         return np.asarray(pairs[np.isnan(self(pairs))])
 
@@ -42,20 +53,22 @@ def judge_scores(
     encoding: str | None,
 ) -> Run:
     """The test pairs must all be there. The validation pairs count if they all are."""
-    split, scores = (
-        split_dataset(dataset, source.protocol, seeds[0]),
-        _read_scores(path, dataset, encoding),
-    )
+    if source.protocol.update:
+        raise InputError(
+            "--scores cannot judge a stream, in which a pair has a score at each event."
+        )
+    split = split_dataset(dataset, source.protocol, seeds[0])
+    scores = _read_scores(path, dataset, encoding)
     if len(missing := scores.lacking(split.test)):
         example = " – ".join(dataset.names.ids[node] for node in missing[0])
         raise InputError(
             f"{path} has no score for {len(missing):,} test pairs, such as {example}. Score every "
             "row of test.csv, and give the dataset, options and seed that it was exported with."
         )
-    test = evaluate(scores, split.test).described(split.test_input)
-    has_valid = not len(scores.lacking(split.valid))
+    test = evaluate_test(scores.ranker(), split.test_part)
+    has_valid = not split.valid.lists and not len(scores.lacking(split.valid))
     result = Result(
-        valid=evaluate(scores, split.valid).metrics if has_valid else mean_metrics({}),
+        valid=evaluate(scores, split.valid).metrics if has_valid else dict.fromkeys(METRICS),
         test=test.metrics,
         nearly_constant=nearly_constant(test.scores),
         details={"scores": path.name},

@@ -19,7 +19,7 @@ from lpcli.arrays import Array
 from lpcli.data.dataset import Dataset
 from lpcli.data.prepared import UNREADABLE, open_dataset, save_dataset
 from lpcli.errors import InputError, RunError
-from lpcli.evaluation.evaluator import Evaluation
+from lpcli.evaluation.evaluation import Evaluation
 from lpcli.files import whole_file, whole_folder
 from lpcli.models.base import Epoch
 from lpcli.runs.records import (

@@ -10,7 +10,7 @@ from rich.console import Console
 
 from lpcli.data.catalog import SOURCES
 from lpcli.data.splitting import split_dataset
-from lpcli.evaluation.evaluator import score_pairs
+from lpcli.evaluation.scoring import score_pairs
 from lpcli.execution.hardware import claim_hardware
 from lpcli.execution.saved_run import SavedRun
 from lpcli.models.registry import MODELS

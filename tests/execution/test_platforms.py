@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-import torch
+
+from lpcli import free_memoryimport torch
 
 from lpcli.errors import InputError
 from lpcli.execution import memory, processes
@@ -128,8 +129,8 @@ def test_the_memory_guard_keeps_a_containers_limit(
     (group / "memory.stat").write_text(
         f"{prefix}active_file 0\n{prefix}inactive_file {200 * 10**6}\n"
     )
-    monkeypatch.setattr(memory, "_OWN_CGROUPS", tmp_path / "own")
-    monkeypatch.setattr(memory, "_CGROUP_ROOT", tmp_path)
+    monkeypatch.setattr(free_memory, "_OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr(free_memory, "_CGROUP_ROOT", tmp_path)
     before = psutil.Process().rlimit(psutil.RLIMIT_DATA)
     with memory.watch_memory("cpu"):
         np.empty(200 * 10**6, np.uint8)  # there is room for this once the page cache gives way

@@ -9,10 +9,10 @@ from numpy.random import RandomState
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics.pairwise import cosine_similarity
 
-from lpcli.models.boosted.content import Content
 from lpcli.models.boosted.folds import draw_folds
 from lpcli.models.boosted.pair_features import PairFeatures
 from lpcli.models.registry import MODELS
+from lpcli.models.retrieval.content import Content
 from tests.graphs import all_pairs, as_set, build, graph_of, random_graph, to_networkx
 
 GRAPH = random_graph(30, 90, dimensions=5)

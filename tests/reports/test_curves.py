@@ -7,7 +7,7 @@ from sklearn.metrics import (
     roc_curve,
 )
 
-from lpcli.evaluation.evaluator import Evaluation
+from lpcli.evaluation.evaluation import Evaluation
 from lpcli.reports.charts.curves import FALSE_POSITIVE_RATES, RECALLS, bin_start, curves_of
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import wilcoxon
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from lpcli.evaluation.evaluator import Evaluation
+from lpcli.evaluation.evaluation import Evaluation
 from lpcli.reports.resampling import Resamples, sampling_error
 from lpcli.reports.significance import OneSplit, holm, one_split_p, splits_needed, wilcoxon_p
 from lpcli.reports.timing import fitted_exponent

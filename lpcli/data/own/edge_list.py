@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow.compute as pc
 
-from lpcli.arrays import Floats, Ints, Pairs
+from lpcli.arrays import Floats, Pairs
 from lpcli.data.dataset import Dataset, OwnData
+from lpcli.data.events import Events
 from lpcli.data.graph import Graph
 from lpcli.data.own import values
 from lpcli.data.own.attributes import Attributes, split_off_key
@@ -24,8 +25,9 @@ from lpcli.data.own.link_kinds import (
 from lpcli.data.own.node_features import with_features
 from lpcli.data.own.nodes import Nodes, read_nodes
 from lpcli.data.own.pair_rows import PairRows, read_pairs, require_certain_header, require_one_kind
-from lpcli.data.own.reading import NodeFiles, Reading
+from lpcli.data.own.reading import FILE_OPTIONS, NodeFiles, Reading
 from lpcli.data.own.signs import find_signs
+from lpcli.data.own.time_column import find_time, read_times, time_notes
 from lpcli.errors import InputError
 
 
@@ -54,11 +56,12 @@ def read_edges(
     if reading.bipartite is None:
         require_one_kind(rows)
     table = rows.table
-    weight, time = (find_column(table, c) if c else None for c in (reading.weight, reading.time))
+    weight = find_column(table, reading.weight) if reading.weight else None
+    time = find_time(rows, reading)
     uses = {
         column: use for column, use in ((weight, "weight"), (time, "time")) if column is not None
     }
-    sentences, warnings = [rows.describe(uses), *file.notes], []
+    sentences, warnings = [rows.describe(uses), *time_notes(rows, time, reading), *file.notes], []
     filters = reading.min_weight is not None
     if signs := find_signs(table, [*rows.ends, *(c for c in uses if filters or c != weight)]):
         if not filters:
@@ -82,14 +85,17 @@ def read_edges(
         [ids.dictionary, more] for ids, more in zip(rows.ids, file.nodes, strict=True)
     )
     nodes = read_nodes(sources, targets, files, reading, [*given, *inside])
-    times = None if time is None else values.times(rows.table, time)
+    times = None if time is None else read_times(rows, time, reading)
     filtered = None if weak is None else weak.numbered(nodes.names)
     edges = Edges(rows.numbered(nodes.names), weights, times, filtered, declared)
-    return (
-        edges,
-        nodes,
-        OwnData(end_names=rows.end_names, notes=[" ".join(sentences)], warnings=warnings),
+    own = OwnData(
+        end_names=rows.end_names,
+        notes=[" ".join(sentences)],
+        warnings=warnings,
+        dates=time is not None and not values.all_numbers(rows.table, time),
+        reading={k: v for k, v in reading.reading_options.items() if k not in FILE_OPTIONS},
     )
+    return edges, nodes, own
 
 
 def dataset_of(name: str, edges: Edges, nodes: Nodes, own: OwnData, reading: Reading) -> Dataset:
@@ -98,14 +104,9 @@ def dataset_of(name: str, edges: Edges, nodes: Nodes, own: OwnData, reading: Rea
     graph = Graph.from_rows(size, edges.pairs, None, first_side, reading.is_directed)
     if not len(graph.links):
         raise InputError(f"{name} has only self-loops, and so no link to predict.")
-    first_times = None if edges.times is None else _first_times(graph, edges.pairs, edges.times)
-    if reading.is_weighted:
-        graph = _with_weights(graph, edges, first_times)
-    own = replace(
-        own,
-        times=None if first_times is None else np.unique(first_times, return_inverse=True)[1],
-        filtered=None if edges.filtered is None else _filtered_links(graph, edges.filtered),
-    )
+    graph = _with_weights_and_times(graph, edges, reading.is_weighted)
+    if edges.filtered is not None:
+        own = replace(own, filtered=_filtered_links(graph, edges.filtered))
     graph, own = with_features(graph, nodes, own)
     dataset = Dataset.of(name, graph, edges.pairs, nodes.labels(), own=own)
     counts, (links_note, *other_notes) = dataset.statistics, own.notes
@@ -118,14 +119,17 @@ def dataset_of(name: str, edges: Edges, nodes: Nodes, own: OwnData, reading: Rea
     return replace(dataset, own=own)
 
 
-def _with_weights(graph: Graph, edges: Edges, first_times: Floats | None) -> Graph:
-    """The graph with its links' weights. Where all are equal, they say nothing and are left out."""
-    rows, weights = edges.pairs, np.asarray(edges.weights)
-    if first_times is not None:  # a later row may be from the time of the held-out links
-        first = edges.times == np.append(first_times, np.nan)[graph.positions(rows)]
-        rows, weights = rows[first], weights[first]
-    weighted = graph.with_rows(rows, row_weights(graph, rows, weights))
-    return weighted if np.ptp(np.asarray(weighted.weights)) else graph
+def _with_weights_and_times(graph: Graph, edges: Edges, weighted: bool) -> Graph:
+    """Weights that are all equal say nothing, and are left out."""
+    rows, weights = edges.pairs, edges.weights if weighted else None
+    if edges.times is not None:
+        weights = weights if weights is not None and np.ptp(weights) else None
+        events = Events.in_order(graph.oriented(rows), edges.times, weights)
+        return replace(graph, events=events) if weights is None else graph.with_events(events)
+    if weights is None:
+        return graph
+    summed = graph.with_rows(rows, row_weights(graph, rows, weights))
+    return summed if np.ptp(np.asarray(summed.weights)) else graph
 
 
 def _hint_at_sides(rows: PairRows) -> list[str]:
@@ -137,14 +141,6 @@ def _hint_at_sides(rows: PairRows) -> list[str]:
     if apart and not pc.any(pc.is_in(sources, targets)).as_py():
         return ["No id is in both columns; for two kinds of node, give --bipartite."]
     return []
-
-
-def _first_times(graph: Graph, pairs: Ints, times: Floats) -> Floats:
-    """For each link, the earliest time at which a row has it."""
-    proper = pairs[:, 0] != pairs[:, 1]
-    first = np.full(len(graph.links), np.inf)
-    np.minimum.at(first, graph.positions(pairs[proper]), times[proper])
-    return first
 
 
 def _filtered_links(graph: Graph, pairs: Pairs) -> Pairs:

@@ -1,6 +1,7 @@
 """Writing pairs under the user's own ids, in the form that lpcli reads back."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
@@ -32,13 +33,18 @@ def export_split(
 ) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists and is not empty. Choose a new folder for --export.")
+    if protocol.update or protocol.repeats or protocol.newcomers:
+        raise InputError(
+            "--export cannot hold a stream, repeats or newcomers: a folder of links does not say "
+            "what a model may see of them."
+        )
     ids, train = dataset.names.ids, split.train
     fields = [csv_field(name) for name in ids]
     given = train.links[:0] if train.given_negatives is None else train.given_negatives
     parts = {
         "train": Queries(train.links, given, train.weights),
-        "valid": split.valid,
-        "test": split.test,
+        "valid": _with_weights(split.valid, dataset.graph),
+        "test": _with_weights(split.test, dataset.graph),
     }
     paired = np.zeros(len(ids), bool)
     with whole_folder(folder.resolve(), folder.resolve().parent) as draft:
@@ -60,6 +66,13 @@ def export_split(
             has_weights=train.weights is not None,
         )
         (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2), "utf-8")
+
+
+def _with_weights(part: Queries, graph: Graph) -> Queries:
+    """A forecast's queries carry no weights, but a folder needs them in every part."""
+    if part.weights is not None:
+        return part
+    return replace(part, weights=graph.weights_at(graph.positions(part.positives)))
 
 
 def _save_features(path: Path, ids: Sequence[str], features: Features) -> None:

@@ -22,13 +22,23 @@ from lpcli.errors import InputError
 
 MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS = 10**9, 50_000_000
 
+_PARQUET, _WORKBOOKS = (".parquet", ".pq"), (".xlsx", ".xlsm")
 _UNREAD = (".xls", ".ods", ".zip", ".tar", ".tgz", ".7z", ".pt", ".pkl")
 _LINK_SHEETS, _NODE_SHEETS = ("edges", "links", "edge list"), ("nodes", "vertices", "attributes")
 
 
 def open_graph(path: Path, reading: Reading) -> GraphFile:
-    content = unpack(path)
-    suffix = content.suffix
+    """Read the file of a graph, whatever its format."""
+    return parse_graph(unpack(path), reading)
+
+
+def is_text(content: Content) -> bool:
+    """Whether its format keeps the names of columns as plain text."""
+    return content.suffix not in (*_PARQUET, *_WORKBOOKS, ".mat", ".npz", ".npy")
+
+
+def parse_graph(content: Content, reading: Reading) -> GraphFile:
+    path, suffix = content.path, content.suffix
     if suffix == ".net" and b"*vertices" not in content.data[:4096].lower():
         suffix = ".txt"  # an edge list that is only called so
     with parsing(content):
@@ -51,9 +61,9 @@ def open_table(content: Content, reading: Reading, sheets: tuple[str, ...] = _NO
             f"{content.path}: {content.suffix} files are not read. Unpack it, or export it as CSV."
         )
     with parsing(content):
-        if content.suffix in (".parquet", ".pq"):
+        if content.suffix in _PARQUET:
             return _parquet(content)
-        if content.suffix in (".xlsx", ".xlsm"):
+        if content.suffix in _WORKBOOKS:
             as_csv = reading.model_copy(update={"separator": "comma"})
             return text_table(content.path, _sheet_as_csv(content, sheets).encode(), as_csv)
         return text_table(content.path, content.utf8(reading.encoding), reading)

@@ -1,6 +1,7 @@
 """A user's attributes as one matrix of features, with a word on what became of each column."""
 
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -26,12 +27,18 @@ def with_features(
 ) -> tuple[Graph, OwnData]:
     """Give a graph its nodes' features, and mark its newcomers.
 
-    Encodings are fitted on the nodes that have a link in `graph`. A newcomer has attributes, but no
-    link, and is not `listed` as part of a given split.
+    Encodings are fitted on the nodes that have a link in `graph`, unless `nodes` bring a run's. A
+    newcomer has attributes, but no link, and is not `listed` as part of a given split.
     """
     gathered = _Gathered(graph, nodes, np.zeros(graph.num_nodes, bool))
     for attributes in nodes.attributes:
         gathered.add(attributes)
+    if nodes.encoders and len(gathered.encoders) < len(nodes.encoders):
+        lacking = nodes.encoders[len(gathered.encoders)].columns
+        raise InputError(
+            f"the run was trained with attributes{f' ({some(lacking)})' * bool(lacking)}. Give "
+            "them as then, with --features, --source-features or --target-features."
+        )
     newcomers = gathered.described & ~(graph.degrees > 0 if listed is None else listed)
     own = replace(
         own,
@@ -101,6 +108,15 @@ class _Gathered:
             return np.ones(len(nodes), bool)
         return np.asarray(sides.is_source(nodes) != attributes.side)
 
+    def _stored(self, attributes: Attributes) -> list[Encoder] | None:
+        """The run's encoders that come next, as far as they are for these attributes."""
+        if self.nodes.encoders is None:
+            return None
+        names = set(attributes.table.names if attributes.table else [])
+        rest = self.nodes.encoders[len(self.encoders) :]
+        of_side = [*takewhile(lambda encoder: encoder.side == attributes.side, rest)]
+        return [*takewhile(lambda encoder: set(encoder.columns) <= names, of_side)] or of_side[:1]
+
     def _of_matrix(self, attributes: Attributes) -> tuple[list[Any], list[str]]:
         matrix, path = attributes.matrix, attributes.path
         if matrix.ndim not in (1, 2) or matrix.dtype.kind not in "biuf" or 0 in matrix.shape:
@@ -117,6 +133,10 @@ class _Gathered:
             self.warnings.append(f"{path.name}: {gaps:,} missing values count as 0.")
         divisors = matrix_divisors(dense)
         _refuse_infinite(attributes, divisors)
+        for stored in (self._stored(attributes) or [])[:1]:
+            if stored.kind != "matrix" or len(stored.fitted["divisors"]) != len(divisors):
+                raise InputError(f"{path} has other features than the run was trained with.")
+            divisors = stored.fitted["divisors"]
         self.encoders.append(Encoder("matrix", [], attributes.side, {"divisors": divisors}))
         return [np.nan_to_num(dense) / divisors], [fate + _say_divided(divisors)]
 
@@ -128,13 +148,17 @@ class _Gathered:
         known, blocks, fates = table.rows(rows[linked]), [], []
         kinds = find_kinds(known, self.graph.degrees[linked])
         blank = replace(table, columns=[pa.nulls(1, pa.string())] * len(table.columns))
-        for kind, columns in kinds.encoded:
-            encoder = Encoder.fit(
-                kind, columns, attributes.side, known, bool((rows == count).any())
-            )
+        if (encoders := self._stored(attributes)) is None:
+            gaps = bool((rows == count).any())
+            encoders = [Encoder.fit(*kind, attributes.side, known, gaps) for kind in kinds.encoded]
+        for encoder in encoders:
+            if not encoder.columns:
+                raise InputError(f"{attributes.path}: the run's features were a matrix. Give one.")
             _refuse_infinite(attributes, encoder.fitted.get("divisors", 0))
             parts = [encoder.encode(table), encoder.encode(blank)]
-            blocks.append(vstack(parts, format="csr") if kind == "text" else np.vstack(parts))
+            blocks.append(
+                vstack(parts, format="csr") if encoder.kind == "text" else np.vstack(parts)
+            )
             fates.append(_describe(encoder))
             self.encoders.append(encoder)
         fates += [f"{name} is ignored ({reason})" for name, reason in kinds.ignored.items()]

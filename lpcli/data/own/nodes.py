@@ -9,6 +9,7 @@ import numpy as np
 from lpcli.arrays import Ints
 from lpcli.data.node_names import NodeNames
 from lpcli.data.own.attributes import Attributes, read_attributes
+from lpcli.data.own.encoders import Encoder, encoders_from_arrays
 from lpcli.data.own.reading import NodeFiles, Reading
 from lpcli.data.own.values import matches
 from lpcli.data.own.vocabulary import MISSING, key
@@ -24,6 +25,7 @@ class Nodes:
     attributes: list[Attributes]
     classes: Attributes | None
     warnings: list[str] = field(default_factory=list)
+    encoders: list[Encoder] | None = None  # of a run; without them, new ones are fitted
 
     def nodes_of(self, attributes: Attributes) -> Ints:
         """[rows] each row's node; -1 if it has none."""
@@ -96,7 +98,8 @@ def read_nodes(
             f"Ids that look alike, but are different nodes: {len(groups):,} ({some(groups)})."
         )
     classes = None if files.labels is None else read_attributes(files.labels, names, None, reading)
-    return Nodes(names, attributes, classes and _with_side(classes, names), warnings)
+    encoders = None if files.encoding is None else encoders_from_arrays(files.encoding)
+    return Nodes(names, attributes, classes and _with_side(classes, names), warnings, encoders)
 
 
 def _with_side(attributes: Attributes, names: NodeNames) -> Attributes:

@@ -1,11 +1,13 @@
 """What a user can say about how their files are to be read."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from lpcli.arrays import Array
 from lpcli.data.own.unpacking import require_file
 from lpcli.schema import Schema
 
@@ -39,7 +41,7 @@ class Reading(Schema):
     min_weight: float | None = None
     unweighted: bool = False  # the weight only filters
     directed: bool | None = None
-    time: ColumnName | None = None
+    time: Literal[False] | ColumnName | None = None
     bipartite: bool | None = None
     layout: Layout | None = None
     encoding: str | None = None  # of every text file
@@ -94,6 +96,7 @@ class NodeFiles:
     source_features: Any = None
     target_features: Any = None
     labels: Any = None
+    encoding: Mapping[str, Array] | None = None  # of a run, to apply in place of fitting one
 
     @classmethod
     def of(cls, reading: Reading, base: Path = Path()) -> "NodeFiles":

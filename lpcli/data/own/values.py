@@ -34,14 +34,20 @@ def numbers(table: Table, column: int, gaps: bool = False) -> Floats:
     return found
 
 
+def all_numbers(table: Table, column: int) -> bool:
+    """Whether every value of a column is a number, or is missing."""
+    texts = table.text(column)
+    return bool(matches(texts.filter(~matches(texts, NUMBER)), MISSING).all())
+
+
 def times(table: Table, column: int, gaps: bool = False) -> Floats:
     """Read numbers, or else dates as seconds. Some date must show how 01/02/2024 is meant."""
     import pandas as pd  # slow to import
 
+    if all_numbers(table, column):
+        return numbers(table, column, gaps)
     texts = table.text(column)
     missing = matches(texts, MISSING)
-    if (matches(texts, NUMBER) | missing).all():
-        return numbers(table, column, gaps)
     days_first = matches(texts, r"^((1[3-9]|[23]\d)[-/]|\d\d?\.)\d\d?[-/.]\d{4}").any()
     if days_first == matches(texts, r"^\d\d?[-/](1[3-9]|[23]\d)[-/]\d{4}").any():
         unclear = matches(texts, r"^\d\d?[-/.]\d\d?[-/.]\d{4}")

@@ -1,6 +1,6 @@
 from pydantic import Field
 
-from lpcli.models.declaration import DIRECTION, WEIGHTS, Declaration
+from lpcli.models.declaration import DIRECTION, TIME, WEIGHTS, Declaration
 from lpcli.models.settings import Epochs, Patience, Settings, Share, ValidShare
 from lpcli.models.space import Range
 
@@ -25,13 +25,18 @@ class BoostingSettings(Settings):
         0.2, ge=0, lt=1, description="share of the negatives that keep one end of a link"
     )
     valid_share: ValidShare = 1.0
+    ease: bool = Field(True, description="add EASE's scores, on a small and dense graph")
+    newcomer_trees: bool = Field(True, description="with features, also learn to serve newcomers")
+    candidates: int = Field(
+        180, ge=1, le=5000, description="retrieved for each node; a third in a stream of repeats"
+    )
 
 
 BOOSTED_MODELS = [
     Declaration(
         "stack",
         "boosted",
-        "boosted trees over masked pair features",
+        "boosted trees over pairs or retrieved candidates",
         "lpcli's own, after Ghasemian et al. 2020",
         "lpcli.models.boosted.stack:Stack",
         BoostingSettings,
@@ -45,6 +50,6 @@ BOOSTED_MODELS = [
         },
         search_pairs=1_000_000,
         library="lightgbm",
-        reads=DIRECTION | WEIGHTS,
+        reads=DIRECTION | WEIGHTS | TIME,
     )
 ]

@@ -8,7 +8,7 @@ from lpcli.arrays import Array, Floats, Pairs
 from lpcli.data.graph import Graph
 from lpcli.kernels.steps import three_step_sums, two_step_sums
 from lpcli.kernels.vectors import pair_dots
-from lpcli.models.boosted.content import Content, unit_rows
+from lpcli.models.retrieval.content import Content, unit_rows
 
 FIRST_STEPS = 16  # that a walk of three steps follows
 

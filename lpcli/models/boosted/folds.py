@@ -16,6 +16,7 @@ from lpcli.data.negatives import NonLinks, training_negatives
 from lpcli.models.boosted.declarations import BoostingSettings
 
 _MOST_DRAWS = 8
+_NEWCOMER_FOLDS, _HIDDEN_SHARE, _LINKS_PER_NEWCOMER_FOLD = 2, 0.15, 5000
 
 
 class Fold(NamedTuple):
@@ -29,20 +30,54 @@ def count_targets(train: Graph, settings: BoostingSettings) -> int:
     return min(draws * len(train.links), settings.max_targets)
 
 
-def draw_folds(train: Graph, settings: BoostingSettings, random: RandomState) -> Iterator[Fold]:
-    left, non_links = count_targets(train, settings), training_negatives(train)
-    # Negatives that the task prescribes are used as they are.
-    share = settings.anchored_share if isinstance(non_links, NonLinks) else 0.0
+def masked_parts(
+    train: Graph, settings: BoostingSettings, random: RandomState
+) -> Iterator[tuple[Ints, Pairs]]:
+    """For each fold, the positions of the links to mask, and those of them to train on."""
+    left = count_targets(train, settings)
     parts: list[Ints] = []
     while left:
         folds = min(settings.folds, len(train.links))
         parts = parts or np.array_split(random.permutation(len(train.links)), folds)
         masked = parts.pop()
         links = train.links[masked[:left]]
-        count, left = math.ceil(settings.negative_ratio * len(links)), left - len(links)
+        left -= len(links)
+        yield masked, links
+
+
+def draw_folds(train: Graph, settings: BoostingSettings, random: RandomState) -> Iterator[Fold]:
+    non_links = training_negatives(train)
+    # Negatives that the task prescribes are used as they are.
+    share = settings.anchored_share if isinstance(non_links, NonLinks) else 0.0
+    for masked, links in masked_parts(train, settings, random):
+        count = math.ceil(settings.negative_ratio * len(links))
         anchored = _anchored(train, links, int(share * count), random)
         uniform = non_links.draw(count - len(anchored), random, against=links)
         yield Fold(train.without(masked), links, np.concatenate([anchored, uniform]))
+
+
+def hide_nodes(train: Graph, share: float, random: RandomState) -> tuple[Graph, Pairs]:
+    """Make newcomers of a share of the nodes: the graph, and each with each partner that is left."""
+    nodes = np.flatnonzero(train.degrees)
+    hidden = np.zeros(train.num_nodes, bool)
+    hidden[random.permutation(nodes)[: math.ceil(share * len(nodes))]] = True
+    graph = train.without_nodes(hidden)
+    asked = train.links if train.directed else np.concatenate([train.links, train.links[:, ::-1]])
+    return graph, asked[hidden[asked[:, 0]] & (graph.degrees[asked[:, 1]] > 0)]
+
+
+def draw_newcomer_folds(
+    train: Graph, settings: BoostingSettings, random: RandomState
+) -> Iterator[Fold]:
+    """Newcomers' links, each against other partners of its newcomer."""
+    for _ in range(_NEWCOMER_FOLDS):
+        graph, links = hide_nodes(train, _HIDDEN_SHARE, random)
+        links = random.permutation(links)[:_LINKS_PER_NEWCOMER_FOLD]
+        nodes = np.repeat(links[:, 0], math.ceil(settings.negative_ratio))
+        pairs = np.column_stack([nodes, train.sides.draw_partners(nodes, random)])
+        usable = ~train.has_links(pairs) & (graph.degrees[pairs[:, 1]] > 0)
+        if len(links):
+            yield Fold(graph, train.oriented(links), train.oriented(pairs[usable]))
 
 
 def _anchored(train: Graph, links: Pairs, count: int, random: RandomState) -> Pairs:

@@ -10,10 +10,11 @@ from lpcli.data.graph import Graph
 from lpcli.kernels.threads import map_ahead
 from lpcli.kernels.vectors import nearest_neighbour_dots, pair_dots
 from lpcli.kernels.walk_features import WALK_FEATURES, bounded_distances, walk_features
-from lpcli.models.boosted.content import Content
 from lpcli.models.boosted.direction import DirectionFeatures
+from lpcli.models.boosted.ease import EaseFeatures
 from lpcli.models.boosted.views import Views
 from lpcli.models.boosted.weights import WeightFeatures
+from lpcli.models.retrieval.content import Content
 
 _PAIRS_PER_TASK = 2048
 _WALK_BUDGET = 4096  # links that a step of the walks follows
@@ -24,7 +25,12 @@ _DAMPING = 0.8  # of the local PageRank
 
 class PairFeatures:
     def __init__(
-        self, graph: Graph, signals: Floats, content: Content | None, threads: int
+        self,
+        graph: Graph,
+        signals: Floats,
+        content: Content | None,
+        threads: int,
+        ease: bool = False,
     ) -> None:
         self._graph, self._content, self._threads = graph.view(), content, threads
         self._views = Views(self._graph, signals, content)
@@ -33,6 +39,7 @@ class PairFeatures:
         )
         weighted = graph.view(weights=True)
         self._weights = None if graph.weights is None else WeightFeatures(weighted, signals)
+        self._ease = EaseFeatures(weighted) if ease else None
 
     @cached_property
     def names(self) -> list[str]:
@@ -60,6 +67,8 @@ class PairFeatures:
 
     def _columns(self, pairs: Pairs) -> dict[str, Array]:
         found = self._simple_columns(low_first := self._low_first(pairs))
+        if self._ease:
+            found |= self._ease.columns(low_first)
         if self._weights:
             found |= self._weights.columns(low_first)
         if self._direction:

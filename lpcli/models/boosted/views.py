@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from lpcli.arrays import Array, Floats
 from lpcli.data.graph import Graph
-from lpcli.models.boosted.content import Content, unit_rows
+from lpcli.models.retrieval.content import Content, unit_rows
 
 _DIFFUSION_STEPS = (3, 6, 12, 24)
 _LOOK_ALIKE_STEPS = (2, 4, 8)

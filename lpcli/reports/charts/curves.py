@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lpcli.arrays import Floats, Ints
-from lpcli.evaluation.evaluator import Evaluation
+from lpcli.evaluation.evaluation import Evaluation
 
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 201) ** 2  # dense where good models differ
 RECALLS = np.arange(1, 201) / 200
@@ -25,7 +25,8 @@ def curves_of(test: Evaluation, metric: str) -> Curves:
     binned = None
     if test.smaller_degrees is not None and test.common_neighbours is not None:
         values, counts = test.per_link[metric], (test.smaller_degrees, test.common_neighbours)
-        binned = np.array([_binned(values, each[test.is_link]) for each in counts])
+        weights = test.link_weights(metric)
+        binned = np.array([_binned(values, weights, each[test.is_link]) for each in counts])
     if test.own_counts is not None:
         return Curves(None, None, binned)
     order = np.argsort(-test.scores)
@@ -44,6 +45,6 @@ def bin_start(number: int) -> int:
     return (1 << number) // 2
 
 
-def _binned(values: Floats, counts: Ints) -> Floats:
+def _binned(values: Floats, weights: Floats, counts: Ints) -> Floats:
     bins = np.frexp(counts)[1]
-    return np.array([np.bincount(bins, values, BINS), np.bincount(bins, minlength=BINS)])
+    return np.array([np.bincount(bins, values * weights, BINS), np.bincount(bins, weights, BINS)])

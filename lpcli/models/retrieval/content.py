@@ -1,15 +1,21 @@
 """What the node features say by themselves. No link enters it, so all folds share it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.random import RandomState
 from scipy.sparse import csr_array, diags_array
 
-from lpcli.arrays import Floats, chunks
+from lpcli.arrays import Floats, Pairs, chunks
 from lpcli.data.graph import Features
+from lpcli.kernels.steps import two_step_sums
+from lpcli.kernels.vectors import pair_dots
+from lpcli.models.retrieval.item_weights import as_kernel_matrix
 
+_COMPONENTS, _VALUES_PER_VIEW, _NARROWEST = 384, 2**25, 16
+_MOST_NODES_FOR_EXACT = 10_000
 _LOOK_ALIKES = 8
 _MOST_NODES_FOR_LOOK_ALIKES = 50_000  # finding them compares every two nodes
 _SIMILARITIES_AT_ONCE = 2**24
@@ -22,24 +28,56 @@ class Content:
     components: Floats  # [nodes, width] the leading one first
     directions: Floats  # [nodes, width] the same, centred and of unit length
     non_zeros: Floats  # [nodes]
-    look_alikes: csr_array | None  # each node's cosines with its most similar ones
+    exact: Any  # [nodes, dimensions] unit rows of the weighted features, or of a large graph's components
 
     @classmethod
-    def of(cls, features: Features, width: int, random: RandomState) -> "Content":
-        matrix = _weighted(features)
+    def of(cls, features: Features, random: RandomState) -> "Content":
+        matrix, width = _weighted(features), view_width(_COMPONENTS, features.shape[0])
         basis = random.randn(matrix.shape[1], min(width, *matrix.shape)).astype(np.float32)
         for _ in range(_POWER_STEPS):  # a randomised SVD
             basis = np.linalg.qr(matrix.T @ (matrix @ basis))[0]
         projected = matrix @ basis
         components = projected @ np.linalg.eigh(projected.T @ projected)[1][:, ::-1]
         unit = unit_rows(components)
-        few = len(unit) <= _MOST_NODES_FOR_LOOK_ALIKES
+        small = len(unit) <= _MOST_NODES_FOR_EXACT and not isinstance(matrix, np.ndarray)
         return cls(
             components,
             unit_rows(unit - unit.mean(axis=0)),
             np.asarray((features != 0).sum(axis=1), np.float32),
-            _look_alikes(unit) if few else None,
+            unit_features(matrix) if small else unit,
         )
+
+    @cached_property
+    def look_alikes(self) -> csr_array | None:
+        """Each node's cosines with its most similar ones."""
+        few = len(self.components) <= _MOST_NODES_FOR_LOOK_ALIKES
+        return _look_alikes(unit_rows(self.components)) if few else None
+
+    def cosines(self, pairs: Pairs) -> Floats:
+        return row_dots(self.exact, pairs)
+
+
+def view_width(most: int, num_nodes: int) -> int:
+    """How many columns a view of the nodes gets: `most`, unless the graph is too large."""
+    return min(most, max(_VALUES_PER_VIEW // num_nodes, _NARROWEST))
+
+
+def unit_features(features: Features) -> Any:
+    """Scale each row to the length 1. Sparse features stay sparse."""
+    if isinstance(features, np.ndarray):
+        return unit_rows(features)
+    lengths = np.sqrt((features * features).sum(axis=1))
+    unit = csr_array(diags_array(1 / np.maximum(lengths, 1e-12)) @ features, dtype=np.float32)
+    unit.sort_indices()
+    return unit
+
+
+def row_dots(features: Features, pairs: Pairs) -> Floats:
+    """Multiply the two ends' rows, which are float32 and, if they are sparse, sorted."""
+    if isinstance(features, np.ndarray):
+        return pair_dots(features, features, pairs)
+    matrix = as_kernel_matrix(features)
+    return two_step_sums(matrix, matrix, np.ones(features.shape[1]), pairs)
 
 
 def unit_rows(vectors: Floats) -> Floats:

@@ -1,0 +1,185 @@
+"""`stack` under full ranking, for newcomers and in time: retrieve, then rank.
+
+The trees learn from the very candidates that they will rank, retrieved by the same rule.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.random import RandomState
+
+from lpcli.arrays import Array, Floats, Ints, Pairs
+from lpcli.data.graph import Graph
+from lpcli.errors import RunError
+from lpcli.models.base import Context
+from lpcli.models.boosted.declarations import BoostingSettings
+from lpcli.models.boosted.ease import suits_ease
+from lpcli.models.boosted.inputs import NodeInputs
+from lpcli.models.boosted.lessons import Lesson, draw_lessons
+from lpcli.models.boosted.list_features import ListFeatures
+from lpcli.models.boosted.trees import Examples, Memory, Trees, as_matrix
+from lpcli.models.ranker import Ranker, Rows, Visible
+from lpcli.models.retrieval.candidates import Candidates, Retrieval
+
+_NEGATIVES_PER_LIST = 24  # that are trained on, of a large graph's candidates
+_SMALL_GRAPH_LINKS = 50_000
+
+
+class ByLists:
+    def __init__(
+        self, settings: BoostingSettings, train: Graph, inputs: NodeInputs, context: Context
+    ) -> None:
+        self._settings, self._train, self._inputs, self._context = settings, train, inputs, context
+        self._ease = settings.ease and suits_ease(train)
+        repeating = train.goal.update and train.goal.repeats
+        self._count = math.ceil(settings.candidates / 3) if repeating else settings.candidates
+
+    def examples(self) -> Examples:
+        random, parts = RandomState([self._context.seed, 1]), []
+        reader: _Reader | None = None
+        for number, lesson in enumerate(
+            draw_lessons(self._train, self._settings, self._inputs.has_content, random)
+        ):
+            self._context.progress(
+                0.5 - 0.5 / (1 + number / 4), "retrieving candidates to learn from"
+            )
+            if len(lesson.nodes):
+                if reader is None or reader.graph is not lesson.graph:
+                    reader = None  # before the next takes its memory
+                    reader = self._reader(lesson.graph)
+                parts += self._of_lesson(reader, lesson, random)
+        parts = [part for part in parts if len(part.labels)]
+        if not any(part.labels.any() for part in parts):
+            raise RunError(
+                "the training links are too few to learn a ranking from. Use a heuristic."
+            )
+        features, labels = (
+            [part.features[0] for part in parts],
+            np.concatenate([part.labels for part in parts]),
+        )
+        sizes = np.concatenate([np.asarray(part.lists) for part in parts])
+        return Examples(
+            parts[0].names, features, labels, sizes[sizes > 0] if self._train.goal.update else None
+        )
+
+    def scorer(self, graph: Graph, trees: Trees, memory: Memory | None = None) -> Ranker:
+        reader = cache(lambda: self._reader(graph))
+
+        def scored(nodes: Ints, visible: Visible, given: Rows | None) -> tuple[Array, Floats]:
+            """The places of the nodes with their retrieved or else their given partners, and scores."""
+            if memory:
+                question = nodes, visible, *(given[:2] if given else ())
+                return memory.scores(
+                    question, lambda: reader().apply(trees.names, nodes, visible, given)
+                )
+            return reader().apply(trees.names, nodes, visible, given, trees.predict)
+
+        def rows(nodes: Ints, visible: Visible) -> Rows:
+            entries, scores = scored(nodes, visible, None)
+            return Rows(
+                entries[:, 0].searchsorted(np.arange(len(nodes) + 1)),
+                entries[:, 1].astype(np.int32),
+                scores,
+            )
+
+        def score(pairs: Pairs, visible: Visible) -> Floats:
+            asked = self._from_their_ends(graph, pairs)
+            order, *question = _as_rows(
+                asked, None if visible is None else np.resize(visible, len(asked))
+            )
+            scores = np.empty(len(asked))
+            scores[order] = scored(*question)[1]
+            return np.asarray(scores.reshape(-1, len(pairs)).max(axis=0))
+
+        return Ranker(score, rows, self._count, retrieves=True)
+
+    def contributions(self, graph: Graph, trees: Trees, pairs: Pairs) -> dict[str, Floats]:
+        """Of each pair as it is seen from its first node."""
+        order, *question = _as_rows(pairs, None)
+        features = self._reader(graph).apply(trees.names, *question)[1]
+        return trees.shapley_values(features[np.argsort(order)])
+
+    def _from_their_ends(self, graph: Graph, pairs: Pairs) -> Pairs:
+        """A pair is seen from its source, from a newcomer, or else from both ends in turn."""
+        if not graph.has_roles:
+            return np.concatenate([pairs, pairs[:, ::-1]])
+        if graph.directed or graph.events:
+            return pairs
+        return np.where(graph.degrees[pairs[:, 1:]] == 0, pairs[:, ::-1], pairs)
+
+    def _reader(self, graph: Graph) -> "_Reader":
+        retrieval = Retrieval(
+            graph, self._train, self._inputs.content(graph), self._context.threads
+        )
+        return _Reader(
+            graph, retrieval, ListFeatures(self._inputs.signals(graph), self._ease), self._count
+        )
+
+    def _of_lesson(self, reader: "_Reader", lesson: Lesson, random: RandomState) -> list[Examples]:
+        """All the answers that were retrieved, and an equal share of every node's other candidates."""
+        size = lesson.graph.num_nodes
+        true_keys = np.append(np.sort(lesson.answers @ [size, 1]), len(lesson.nodes) * size)
+        small = len(self._train.events or self._train.links) < _SMALL_GRAPH_LINKS
+        share = min(
+            _NEGATIVES_PER_LIST * (1 + small) / self._count,
+            0.25 if not self._train.goal.update else 1,
+        )
+        seed = random.randint(2**31)
+
+        def work(candidates: Candidates) -> Examples:
+            rows, columns = candidates.found.rows, reader.features(candidates)
+            entries = rows.pairs(candidates.places)
+            keys = entries @ [size, 1]
+            labels = true_keys[true_keys.searchsorted(keys)] == keys
+            draws = RandomState([seed, candidates.places[0]]).rand(len(keys))
+            kept = labels | (draws < share * lesson.stand_for[entries[:, 0]])
+            if self._train.goal.update:  # a list without an answer teaches no order
+                kept &= np.isin(entries[:, 0], entries[labels, 0])
+            features = as_matrix(columns, list(columns), kept)
+            return Examples(list(columns), [features], labels[kept], rows.only(kept).sizes)
+
+        return list(reader.retrieval.each_task(work, lesson.nodes, lesson.visible, self._count))
+
+
+@dataclass(frozen=True, eq=False)
+class _Reader:
+    graph: Graph
+    retrieval: Retrieval
+    features: ListFeatures
+    count: int
+
+    def apply(
+        self,
+        names: list[str],
+        nodes: Ints,
+        visible: Visible,
+        given: Rows | None,
+        then: Callable[[Floats], Floats] = lambda features: features,
+    ) -> tuple[Pairs, Floats]:
+        """Give each node's place with its retrieved or its given partners, and their features."""
+
+        def work(candidates: Candidates) -> tuple[Pairs, Floats]:
+            kept = candidates.is_given if given else slice(None)
+            features = as_matrix(self.features(candidates), names, kept)
+            return candidates.found.rows.pairs(candidates.places)[kept], features
+
+        parts = [
+            (p, then(f))
+            for p, f in self.retrieval.each_task(work, nodes, visible, self.count, given)
+        ]
+        return np.concatenate([part[0] for part in parts]), np.concatenate(
+            [part[1] for part in parts]
+        )
+
+
+def _as_rows(pairs: Pairs, visible: Visible) -> tuple[Ints, Ints, Visible, Rows]:
+    """Group pairs by their moment and first node: their order, and those nodes, moments and rows."""
+    moments = np.zeros(len(pairs), np.int64) if visible is None else visible
+    order = np.lexsort([pairs[:, 0], moments])
+    nodes, moments = pairs[order, 0], moments[order]
+    firsts = np.flatnonzero(np.diff(nodes, prepend=-1) | np.diff(moments, prepend=-1))
+    rows = Rows.unscored(np.append(firsts, len(pairs)), pairs[order, 1])
+    return order, nodes[firsts], None if visible is None else moments[firsts], rows

@@ -1,0 +1,39 @@
+"""EASE's scores as features, on graphs small enough to invert and dense enough to gain by it."""
+
+import numpy as np
+
+from lpcli.arrays import Array, Pairs
+from lpcli.data.graph import Graph
+from lpcli.models.retrieval.item_weights import ease_weights, for_products, interactions
+
+_MOST_TARGETS, _MOST_PAIRS = 6000, 2**26
+_LEAST_DEGREE = 10  # under this mean, walks say as much
+_PENALTY_PER_LINK = 0.6  # of a target, on average
+_LEAST_PENALTY = 15.0
+
+
+def suits_ease(graph: Graph) -> bool:
+    sides, degrees = graph.sides, graph.degrees
+    small = (
+        len(sides.targets) <= _MOST_TARGETS
+        and len(sides.sources) * len(sides.targets) <= _MOST_PAIRS
+    )
+    return small and bool(degrees[degrees > 0].mean() >= _LEAST_DEGREE)
+
+
+class EaseFeatures:
+    def __init__(self, graph: Graph) -> None:
+        """`graph` is undirected."""
+        matrix, self._sides = interactions(graph), graph.sides
+        linked = np.count_nonzero(graph.degrees[self._sides.targets.start :])
+        penalty = _LEAST_PENALTY + _PENALTY_PER_LINK * matrix.nnz / linked
+        self._scores = for_products(matrix) @ ease_weights(matrix, penalty)
+
+    def columns(self, pairs: Pairs) -> dict[str, Array]:
+        """With two sides, the source must come first."""
+        first, second = pairs[:, 0], pairs[:, 1] - self._sides.targets.start
+        onward = self._scores[first, second]
+        if self._sides.two:
+            return {"ease": onward}
+        back = self._scores[second, first]
+        return {"ease": onward + back, "ease_onward": onward, "ease_back": back}

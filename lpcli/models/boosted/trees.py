@@ -1,0 +1,112 @@
+"""LightGBM's trees: grown a few at a time, and applied to validation without repeating work."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import lightgbm
+import numpy as np
+
+from lpcli.arrays import Array, Floats
+from lpcli.models.base import Context
+from lpcli.models.boosted.declarations import BoostingSettings
+
+_REMEMBERED_VALUES = 2**28  # of validation, whose features would be the same in every epoch
+
+
+class Examples(NamedTuple):
+    names: list[str]
+    features: list[Floats]  # blocks of [pairs, names]
+    labels: Array
+    lists: Array | None = None  # the sizes of lists, within which alone the order is to be learned
+
+
+class Trees:
+    def __init__(self, booster: lightgbm.Booster, threads: int) -> None:
+        self.booster, self._threads = booster, threads
+        self.names: list[str] = booster.feature_name()
+
+    @classmethod
+    def untrained(cls, examples: Examples, settings: BoostingSettings, context: Context) -> "Trees":
+        parameters = {
+            "objective": "binary" if examples.lists is None else "lambdarank",
+            "metric": "binary_logloss" if examples.lists is None else "ndcg",
+            "learning_rate": settings.lr,
+            "num_leaves": settings.leaves,
+            "min_data_in_leaf": settings.leaf_pairs,
+            "lambda_l2": settings.l2,
+            "feature_fraction": settings.column_share,
+            "feature_pre_filter": False,
+            "max_bin": 63,
+            "seed": context.seed % 2**31,
+            "deterministic": True,
+            "force_col_wise": True,
+            "num_threads": context.threads,
+            "verbose": -1,
+        }
+        data = lightgbm.Dataset(
+            examples.features, examples.labels, group=examples.lists, feature_name=examples.names
+        )
+        return cls(lightgbm.Booster(parameters, data), context.threads)
+
+    @classmethod
+    def from_array(cls, text: Array, threads: int) -> "Trees":
+        return cls(lightgbm.Booster(model_str=text.tobytes().decode()), threads)
+
+    def to_array(self, count: int | None = None) -> Array:
+        """Write the first `count` trees, or all, as LightGBM's text."""
+        return np.frombuffer(self.booster.model_to_string(count).encode(), np.uint8)
+
+    def grow(self, count: int) -> float:
+        """Add trees, and return the loss on the examples."""
+        for _ in range(count):
+            self.booster.update()
+        _, _, value, higher_is_better = self.booster.eval_train()[-1][:4]
+        return float(1 - value if higher_is_better else value)
+
+    def predict(self, features: Floats, first_tree: int = 0, threads: int | None = None) -> Floats:
+        if not len(features):
+            return np.zeros(0)
+        threads = threads or self._threads
+        return np.asarray(
+            self.booster.predict(features, first_tree, raw_score=True, num_threads=threads)
+        )
+
+    def shapley_values(self, features: Floats) -> dict[str, Floats]:
+        """Split each score among the features, and a `baseline`."""
+        parts = self.booster.predict(features, pred_contrib=True, num_threads=self._threads)
+        return dict(zip([*self.names, "baseline"], np.asarray(parts).T, strict=True))
+
+
+class Memory:
+    """For validation, which asks the same each time: only the new trees are applied."""
+
+    def __init__(self, trees: Trees) -> None:
+        self._trees = trees
+        self._known: dict[bytes, tuple[Array, Floats, Floats, int]] = {}
+
+    def scores(
+        self, question: Sequence[Array | None], compute: Callable[[], tuple[Array, Floats]]
+    ) -> tuple[Array, Floats]:
+        """`compute` gives pairs and their features; this gives those pairs and their scores."""
+        key = hashlib.sha256(b"|".join(a.tobytes() for a in question if a is not None)).digest()
+        if key in self._known:
+            pairs, features, scores, applied = self._known.pop(key)
+        else:
+            pairs, features = compute()
+            scores, applied = np.zeros(len(features)), 0
+        if applied < (grown := self._trees.booster.current_iteration()):
+            scores = scores + self._trees.predict(features, applied)
+        if (
+            features.size + sum(entry[1].size for entry in self._known.values())
+            <= _REMEMBERED_VALUES
+        ):
+            self._known[key] = pairs, features, scores, grown
+        return pairs, scores
+
+
+def as_matrix(
+    columns: dict[str, Array], names: Sequence[str], kept: Array | slice = slice(None)
+) -> Floats:
+    """[kept entries, names]"""
+    return np.ascontiguousarray(np.array([columns[name][kept] for name in names], np.float32).T)

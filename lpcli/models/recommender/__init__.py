@@ -1,0 +1,1 @@
+"""The rivals from recommendation, which score a whole row of partners at once."""

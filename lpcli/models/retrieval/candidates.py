@@ -1,0 +1,113 @@
+"""A node's candidates from all that a graph has: its structure, its content and its latest events."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from lpcli.arrays import Array, Ints, chunks
+from lpcli.data.graph import Graph
+from lpcli.kernels.threads import map_ahead
+from lpcli.models.ranker import Rows, Visible, equal_runs
+from lpcli.models.retrieval.content import Content
+from lpcli.models.retrieval.recent import Recent
+from lpcli.models.retrieval.structure import Found, Structure
+
+Result = TypeVar("Result")
+
+_NODES_PER_TASK, _ENTRIES_PER_TASK = 256, 2**16
+_SNAPSHOT_GROWTH = 1.15  # in a stream the structure is renewed when the events have grown so much
+
+
+class Candidates(NamedTuple):
+    places: Ints  # among all the nodes that were asked about
+    nodes: Ints
+    found: Found
+    is_given: Array  # [entries] those that were asked for, and not retrieved
+    structure: Structure | None  # that they came from
+
+
+class Retrieval:
+    def __init__(self, graph: Graph, train: Graph, content: Content | None, threads: int) -> None:
+        """`train` is the graph that the model was trained on, whose goal says what is sought."""
+        self._graph, self._content, self._threads, self._goal = graph, content, threads, train.goal
+        self._recent = Recent(graph, train.timeline, train.goal.repeats) if train.events else None
+        self._latest: tuple[int, Structure] | None = None
+
+    def each_task(
+        self,
+        work: Callable[[Candidates], Result],
+        nodes: Ints,
+        visible: Visible,
+        count: int,
+        given: Rows | None = None,
+    ) -> Iterator[Result]:
+        """Retrieve `count` candidates for each node, add the `given`, and `work` on a few at a time."""
+        none = Rows.unscored(np.zeros(len(nodes) + 1, np.int64), np.empty(0, np.int32))
+        added, total = given or none, len(self._graph.events or ())
+        seen = np.full(len(nodes), total) if visible is None else visible
+        snapshots = self._snapshots(seen) if visible is not None and self._goal.update else seen
+        size = np.clip(
+            _ENTRIES_PER_TASK // (count + int(added.sizes.max()) + 1), 1, _NODES_PER_TASK
+        )
+        for run in equal_runs(2 * snapshots + self._graph.sides.is_source(nodes)):
+            structure = self._structure(int(snapshots[run.start]))
+            tasks = chunks(np.arange(run.start, run.stop), int(size))
+
+            def do(task: Ints, structure: Structure | None = structure) -> Result:
+                return work(
+                    self._find(structure, task, nodes[task], seen[task], count, added.of(task))
+                )
+
+            if self._recent or min(self._threads, len(tasks)) < 2:  # the events come in order
+                yield from map(do, tasks)
+            else:
+                with threadpool_limits(1, "blas"):
+                    results = list(map_ahead(do, tasks, self._threads))
+                yield from results
+
+    def shortlist(self, nodes: Ints, count: int) -> Rows:
+        """Retrieve `count` candidates for each node, on the whole graph."""
+        return Rows.joined([*self.each_task(lambda each: each.found.rows, nodes, None, count)])
+
+    def _find(
+        self,
+        structure: Structure | None,
+        places: Ints,
+        nodes: Ints,
+        visible: Ints,
+        count: int,
+        given: Rows,
+    ) -> Candidates:
+        if self._recent is None:
+            assert structure is not None
+            found = structure(nodes, count, given)
+        else:
+            none = Rows.unscored(np.zeros(len(nodes) + 1, np.int64), given.partners[:0])
+            proposed = structure(nodes, count, none).rows if structure else none
+            found = self._recent(nodes, visible, proposed, count, given)
+            if structure:
+                found = Found(found.rows, found.columns | structure(nodes, 0, found.rows).columns)
+        rows = found.rows
+        first_given = np.repeat(rows.starts[1:] - given.sizes, rows.sizes)
+        return Candidates(
+            places, nodes, found, np.arange(len(first_given)) >= first_given, structure
+        )
+
+    def _snapshots(self, visible: Ints) -> Ints:
+        steps = np.floor(np.log(visible) / np.log(_SNAPSHOT_GROWTH))
+        return np.asarray(np.minimum(np.ceil(_SNAPSHOT_GROWTH**steps), visible), np.int64)
+
+    def _structure(self, events: int) -> Structure | None:
+        """That of the graph after so many events. A stream of repeats does without, if it can."""
+        goal, graph = self._goal, self._graph
+        if goal.update and goal.repeats and not self._content:
+            return None
+        if self._latest is None or self._latest[0] != events:
+            self._latest = None  # before the next takes its memory
+            so_far = (
+                graph.first(events).view(direction=True, weights=True) if self._recent else graph
+            )
+            self._latest = events, Structure(so_far, self._content, goal.repeats, self._threads)
+        return self._latest[1]

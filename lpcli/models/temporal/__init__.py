@@ -1,0 +1,1 @@
+"""The rivals that read when each link was made."""

@@ -1,0 +1,80 @@
+from typing import Annotated
+
+from pydantic import Field
+
+from lpcli.models.declaration import DIRECTION, TIME, Declaration
+from lpcli.models.settings import (
+    Epochs,
+    Hidden,
+    LearningRate,
+    Patience,
+    Rate,
+    Settings,
+    TrainingSettings,
+)
+from lpcli.models.space import Range
+
+
+class RecencySettings(Settings):
+    memory: Annotated[float, Field(ge=0.01)] | None = Field(
+        None, description="events after which one counts 1/e; null chooses"
+    )
+    both_ways: bool | None = Field(
+        None, description="count a directed event for both of its ends alike; null chooses"
+    )
+
+
+class TgnSettings(TrainingSettings):
+    epochs: Epochs = 20
+    patience: Patience = 4
+    lr: LearningRate = 3e-4
+    hidden: Hidden = Field(
+        100, ge=2, multiple_of=2, description="width of memory, time and vectors"
+    )
+    neighbours: int = Field(10, ge=1, le=1000, description="latest events that a node attends to")
+    batch_size: int = Field(200, ge=1, description="events per step")
+    negative_ratio: int = Field(1, ge=1, le=100, description="training negatives per event")
+    dropout: Rate = Field(0.1, description="dropout on the attention")
+
+
+TEMPORAL_MODELS = [
+    Declaration(
+        "edgebank",
+        "temporal",
+        "whether the pair has been linked before",
+        "Poursafaei et al. 2022",
+        "lpcli.models.temporal.rules:EdgeBank",
+        library=None,
+        stochastic=False,
+        reads=DIRECTION | TIME,
+        needs="time",
+    ),
+    Declaration(
+        "recency",
+        "temporal",
+        "the latest contacts, or both ends lately active",
+        "a one-line rule",
+        "lpcli.models.temporal.rules:Recency",
+        RecencySettings,
+        space={"memory": Range(0.1, 1e6, log=True)},
+        library=None,
+        stochastic=False,
+        reads=DIRECTION | TIME,
+        needs="time",
+    ),
+    Declaration(
+        "tgn",
+        "temporal",
+        "a memory per node, and attention over its last events",
+        "Rossi et al. 2020",
+        "lpcli.models.temporal.tgn:Tgn",
+        TgnSettings,
+        space={
+            "lr": Range(3e-5, 3e-3, log=True),
+            "neighbours": (5, 10, 20),
+            "dropout": Range(0.0, 0.4),
+        },
+        reads=DIRECTION | TIME,
+        needs="time",
+    ),
+]
