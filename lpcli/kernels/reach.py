@@ -28,7 +28,7 @@ _SIMILAR_LEVEL, _VOTES_LEVEL, _NUM_LEVELS, _CHANNELS = 4, 6, len(LEVELS), 8
 _COUNT, _SMOOTH, _FLOW = 0, 1, 2
 _BEAMS = (1000, 400, 100, 100)  # the nodes from which each step of the walks goes on
 _BUDGETS = (30_000, 20_000, 6_000, 6_000)  # and the links that it follows
-_OWN_LISTS, _CLOSEST, _DAMPING = 5, 20, 0.7
+_OWN_LISTS, _CLOSEST, _FEW, _DAMPING = 5, 20, 4, 0.7
 
 
 @kernel
@@ -53,8 +53,11 @@ def reach(
     partners = np.empty(len(nodes) * count + len(given_partners), np.int32)
     found = np.empty((len(partners), _NUM_LEVELS, _CHANNELS), np.float32)
     held = np.zeros((_NUM_LEVELS, num_nodes, _CHANNELS), np.float32)
-    reached, sizes = np.empty((_NUM_LEVELS, num_nodes), np.int32), np.zeros(_NUM_LEVELS, np.int64)
-    taken_in, keys = np.full(num_nodes, -1, np.int32), np.empty(2 * num_nodes, np.float32)
+    reached, sizes = (
+        np.empty((_NUM_LEVELS, num_nodes + 1), np.int32),
+        np.zeros(_NUM_LEVELS, np.int64),
+    )
+    taken_in, keys = np.full(num_nodes, -1, np.int32), np.empty(num_nodes + 1, np.float32)
     degrees = np.maximum(np.diff(links[0]), 1).astype(np.float32)
     roots, lists = np.sqrt(degrees), np.empty((_OWN_LISTS + proposed.shape[1], count), np.int32)
     for row, node in enumerate(nodes):
@@ -111,9 +114,11 @@ def reach(
             for entry in range(starts[row], size):
                 for channel in range(_CHANNELS):
                     found[entry, level, channel] = held[level, partners[entry], channel]
+            own = held[level]
             for place in range(sizes[level]):
+                other = np.uint32(reached[level, place])
                 for channel in range(_CHANNELS):
-                    held[level, reached[level, place], channel] = 0
+                    own[other, channel] = 0
     return starts, partners[: starts[-1]], found[: starts[-1]]
 
 
@@ -149,10 +154,9 @@ def _first_steps(
             other, weight = links[1][entry], links[2][entry]
             root, stop = np.sqrt(degrees[other]), min(indptr[other + 1], indptr[other] + left)
             for onward in range(indptr[other], stop):
-                item, cosine = indices[onward], cosines[onward]
-                if not own[item, _COUNT]:
-                    reached[level, sizes[level]] = item
-                    sizes[level] += 1
+                item, cosine = np.uint32(indices[onward]), cosines[onward]
+                reached[level, sizes[level]] = item
+                sizes[level] += own[item, _COUNT] == 0
                 own[item, 0] += 1
                 own[item, 1] += weight * cosine
                 own[item, 2] += weight * cosine * cosine
@@ -225,12 +229,12 @@ def _push(
 ) -> int:
     """Add `values` to the first `most` neighbours of a node. Returns how many are now reached."""
     indptr, indices, weights = links
-    count, a, b, c, d, e, f, best = values
+    count, a, b, c = values[0], values[1], values[2], values[3]
+    d, e, f, best = values[4], values[5], values[6], values[7]
     for entry in range(indptr[node], min(indptr[node + 1], indptr[node] + most)):
         other, weight = np.uint32(indices[entry]), weights[entry]  # unsigned, it needs no wrapping
-        if not held[other, 0]:
-            reached[size] = other
-            size += 1
+        reached[size] = other
+        size += held[other, 0] == 0  # a branch here could not be predicted
         held[other, 0] += count
         held[other, 1] += weight * a
         held[other, 2] += weight * b
@@ -258,24 +262,26 @@ def _own_lists(
 ) -> None:
     """Rank by three steps, PageRank, similarity and votes; and list the neighbours not yet taken."""
     lists[:] = -1
-    best, pool = np.empty(lists.shape[1], np.int64), np.empty(len(keys), np.int32)
-    for kind, levels in enumerate(((1, 1), (0, 3), (4, 4), (6, 6))):
-        size = 0
-        for level in range(levels[0], levels[1] + 1):
-            for other in reached[level, : sizes[level]]:
-                if not allowed[other] or taken_in[other] == row:
-                    continue
-                if kind != 1:
-                    keys[size] = held[level, other, _SMOOTH] / np.sqrt(roots[other]) ** (kind == 0)
-                elif _first_level(held, other) == level:
-                    flows = held[1, other, _FLOW] + _DAMPING * (
-                        held[2, other, _FLOW] + _DAMPING * held[3, other, _FLOW]
-                    )
-                    keys[size] = held[0, other, _FLOW] + _DAMPING * flows
-                else:
-                    continue
-                pool[size] = other
-                size += 1
+    best, pool = np.empty((lists.shape[1] * 2 + 2) // 3, np.int64), np.empty(len(keys), np.int32)
+    for kind, level in enumerate((1, 0, _SIMILAR_LEVEL, _VOTES_LEVEL)):
+        size, own = 0, held[level]
+        for place in range(sizes[level]):
+            other = np.uint32(reached[level, place])
+            pool[size], keys[size] = other, own[other, _SMOOTH]
+            if kind == 0:
+                keys[size] /= np.sqrt(roots[other])
+            size += allowed[other] & (taken_in[other] != row)
+        if kind == 1:  # PageRank, which looks further only where the near nodes are few
+            for later in range(1, len(_BEAMS)):
+                for place in range(sizes[later] if size < _FEW * len(best) else 0):
+                    other = reached[later, place]
+                    pool[size] = other
+                    is_first = _first_level(held, other) == later
+                    size += allowed[other] & (taken_in[other] != row) & is_first
+            for place in range(size):
+                keys[place] = 0
+                for later in range(len(_BEAMS) - 1, -1, -1):
+                    keys[place] = _DAMPING * keys[place] + held[later, pool[place], _FLOW]
         for place in range(highest(keys[:size], best)):
             lists[kind, place] = pool[best[place]]
     size = 0

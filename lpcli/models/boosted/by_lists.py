@@ -24,8 +24,7 @@ from lpcli.models.boosted.trees import Examples, Memory, Trees, as_matrix
 from lpcli.models.ranker import Ranker, Rows, Visible
 from lpcli.models.retrieval.candidates import Candidates, Retrieval
 
-_NEGATIVES_PER_LIST = 24  # that are trained on, of a large graph's candidates
-_SMALL_GRAPH_LINKS = 50_000
+_ALWAYS_KEPT = 6  # of a list's candidates in training; of the later ones, fewer and fewer
 
 
 class ByLists:
@@ -56,13 +55,13 @@ class ByLists:
             raise RunError(
                 "the training links are too few to learn a ranking from. Use a heuristic."
             )
-        features, labels = (
-            [part.features[0] for part in parts],
-            np.concatenate([part.labels for part in parts]),
-        )
+        labels = np.concatenate([part.labels for part in parts])
+        weights = np.concatenate([np.asarray(part.weights) for part in parts])
         sizes = np.concatenate([np.asarray(part.lists) for part in parts])
+        # A stream asks only for the order within a list. Elsewhere lists are also set side by side.
+        lists = sizes if self._train.goal.update else None
         return Examples(
-            parts[0].names, features, labels, sizes[sizes > 0] if self._train.goal.update else None
+            parts[0].names, [part.features[0] for part in parts], labels, weights, lists
         )
 
     def scorer(self, graph: Graph, trees: Trees, memory: Memory | None = None) -> Ranker:
@@ -119,27 +118,25 @@ class ByLists:
         )
 
     def _of_lesson(self, reader: "_Reader", lesson: Lesson, random: RandomState) -> list[Examples]:
-        """All the answers that were retrieved, and an equal share of every node's other candidates."""
-        size = lesson.graph.num_nodes
-        true_keys = np.append(np.sort(lesson.answers @ [size, 1]), len(lesson.nodes) * size)
-        small = len(self._train.events or self._train.links) < _SMALL_GRAPH_LINKS
-        share = min(
-            _NEGATIVES_PER_LIST * (1 + small) / self._count,
-            0.25 if not self._train.goal.update else 1,
-        )
-        seed = random.randint(2**31)
+        """All the answers that were retrieved, and a weighted sample of the other candidates."""
+        size, seed = lesson.graph.num_nodes, random.randint(2**31)
+        true_keys = np.sort(lesson.answers @ [size, 1])
 
         def work(candidates: Candidates) -> Examples:
-            rows, columns = candidates.found.rows, reader.features(candidates)
+            rows = candidates.found.rows
             entries = rows.pairs(candidates.places)
-            keys = entries @ [size, 1]
-            labels = true_keys[true_keys.searchsorted(keys)] == keys
-            draws = RandomState([seed, candidates.places[0]]).rand(len(keys))
-            kept = labels | (draws < share * lesson.stand_for[entries[:, 0]])
+            keys, lists = entries @ [size, 1], entries[:, 0]
+            copies = true_keys.searchsorted(keys, "right") - true_keys.searchsorted(keys)
+            labels = copies > 0
+            ranks = 1 + np.arange(len(keys)) - np.repeat(rows.starts[:-1], rows.sizes)
+            chances = np.where(labels, 1, np.minimum(_ALWAYS_KEPT / ranks, 1))
+            kept = RandomState([seed, candidates.places[0]]).rand(len(keys)) < chances
             if self._train.goal.update:  # a list without an answer teaches no order
-                kept &= np.isin(entries[:, 0], entries[labels, 0])
-            features = as_matrix(columns, list(columns), kept)
-            return Examples(list(columns), [features], labels[kept], rows.only(kept).sizes)
+                kept &= np.isin(lists, lists[labels])
+            columns = reader.features(candidates, kept)
+            weights = (lesson.stand_for[lists] * copies.clip(1) / chances)[kept]
+            features = as_matrix(columns, list(columns))
+            return Examples(list(columns), [features], labels[kept], weights, rows.only(kept).sizes)
 
         return list(reader.retrieval.each_task(work, lesson.nodes, lesson.visible, self._count))
 
@@ -163,7 +160,7 @@ class _Reader:
 
         def work(candidates: Candidates) -> tuple[Pairs, Floats]:
             kept = candidates.is_given if given else slice(None)
-            features = as_matrix(self.features(candidates), names, kept)
+            features = as_matrix(self.features(candidates, kept), names)
             return candidates.found.rows.pairs(candidates.places)[kept], features
 
         parts = [

@@ -17,7 +17,8 @@ from lpcli.models.ranker import Visible
 
 _IDLE_SHARE = 0.25  # of the nodes without an answer, those that are asked about
 _MOST_CUTS, _CUTS_PER_PERIOD, _EARLIEST_CUT = 12, 2, 0.25
-_MOST_EVENTS, _MOST_NODES = 40_000, 60_000
+_MOST_EVENTS, _MOST_NODES = 40_000, 40_000
+_EARLIEST_EVENT = 0.15  # as a share of the stream
 _NEWCOMER_DRAWS = 20
 _HIDDEN_BESIDE_LINKS = 0.02  # the share of nodes, so that any run can serve newcomers
 
@@ -45,6 +46,7 @@ def _masked(
 ) -> Iterator[Lesson]:
     """Folds of the links, as under sampled negatives."""
     asked = 0
+    settings = settings.model_copy(update={"min_targets": settings.min_targets // 2 + 1})
     for masked, links in masked_parts(train, settings, random):
         graph, answers = train.without(masked), _from_each_end(train, train.links[masked])
         if has_content:
@@ -100,7 +102,7 @@ def _forecasts(train: Graph, settings: BoostingSettings, random: RandomState) ->
 def _stream(train: Graph, settings: BoostingSettings, random: RandomState) -> Iterator[Lesson]:
     """A sample of the later events, each asked as the stream will ask it."""
     events, goal = train.timeline, train.goal
-    start = max(int(events.count_earlier(np.array(len(events) // 2))), 1)
+    start = max(int(events.count_earlier(np.array(int(_EARLIEST_EVENT * len(events))))), 1)
     positions = np.arange(start, len(events))
     positions = positions[events.count_earlier(positions) >= start]
     if not goal.repeats:

@@ -37,20 +37,22 @@ class ListFeatures:
         self._signals, self._ease, self._lock = signals, ease, Lock()
         self._latest: tuple[Structure, _OfPairs] | None = None
 
-    def __call__(self, candidates: Candidates) -> dict[str, Array]:
+    def __call__(self, candidates: Candidates, kept: Array | slice) -> dict[str, Array]:
+        """Compute the features of the `kept` entries of the candidates' rows."""
         _, nodes, found, is_given, structure = candidates
-        rows, columns = found.rows, dict(found.columns)
-        if structure:
-            columns = self._of(structure).columns(rows.pairs(nodes), columns)
-        filled = rows.sizes > 0
-        for name in filter(columns.__contains__, (*_RELATIVE, *_LOGARITHMS)):
+        rows, of_pairs = found.rows, structure and self._of(structure)
+        pairs, filled = rows.pairs(nodes), rows.sizes > 0
+        whole = of_pairs.leading(pairs, found.columns) if of_pairs else found.columns
+        columns = {name: values[kept] for name, values in whole.items()}
+        for name in filter(whole.__contains__, (*_RELATIVE, *_LOGARITHMS)):
             # Only the retrieved count, so that a pair's score is the same whatever else is asked.
-            values = columns[name]
-            best = np.fmax.reduceat(np.where(is_given, np.nan, values), rows.starts[:-1][filled])
-            best = np.repeat(best, rows.sizes[filled])
+            best = np.fmax.reduceat(
+                np.where(is_given, np.nan, whole[name]), rows.starts[:-1][filled]
+            )
+            values, best = columns[name], np.repeat(best, rows.sizes[filled])[kept]
             relative = values - best if name in _LOGARITHMS else values / best.clip(1e-20)
             columns[f"{name}_relative"] = relative
-        return columns
+        return columns | (of_pairs.others(pairs[kept]) if of_pairs else {})
 
     def _of(self, structure: Structure) -> "_OfPairs":
         with self._lock:
@@ -82,42 +84,45 @@ class _OfPairs:
             for each in (low_rank.sources, low_rank.targets)
         ]
 
-    def columns(self, pairs: Pairs, found: dict[str, Array]) -> dict[str, Array]:
-        """Add to what retrieval has `found`, and drop what cannot be there in this graph."""
-        (node, partner), views, sides = pairs.T, self._views, self._graph.sides
-        absent = ["votes"] * (not self._content) + ["walks_2", "walks_4", "votes_2"] * sides.two
+    def leading(self, pairs: Pairs, found: dict[str, Array]) -> dict[str, Array]:
+        """What retrieval has `found` that can be there in this graph, and the scores beside it."""
+        absent = ["votes"] * (not self._content)
+        absent += ["walks_2", "walks_4", "votes_2"] * self._graph.sides.two
         found = {name: each for name, each in found.items() if not name.startswith(tuple(absent))}
-        roots = np.sqrt(self._degrees[partner])
+        found["degree_partner"] = self._degrees[pairs[:, 1]]
+        roots, by_role = np.sqrt(found["degree_partner"]), self._by_role(pairs)
         for name in [name for name in found if name.startswith(("walks", "votes"))]:
             if name.endswith(_BY_DEGREE):
                 found[f"{name}_by_degree"] = found[name] / roots
+        low_rank, lengths = self._low_rank, self._lengths[1][by_role[:, 1]]
+        ends = len(low_rank.values) // np.array(_BANDS)
+        dots = banded_dots(low_rank.sources, low_rank.targets, by_role, ends)
+        found |= {f"low_rank_over_{band}": each for band, each in zip(_BANDS, dots, strict=True)}
+        found["low_rank_by_degree"], found["low_rank_length"] = dots[-1] / roots, lengths / roots
+        found["low_rank_angle"] = dots[-1] / (self._lengths[0][by_role[:, 0]] * lengths)
+        found["low_rank_smooth"] = pair_dots(self._smoothed, low_rank.targets, by_role)
+        if content := self._content:
+            found["content"], spread = content.cosines(pairs), found["content_spread"].clip(1e-6)
+            found["content_standard_score"] = (found["content"] - found["mean_content"]) / spread
+        return found | (self._ease.columns(by_role) if self._ease else {})
+
+    def others(self, pairs: Pairs) -> dict[str, Array]:
+        """The features that need no comparison within a list."""
+        (node, partner), views, turned = pairs.T, self._views, pairs[:, ::-1].copy()
+        found = {name: pair_dots(*product, pairs) for name, product in views.products.items()}
         for name, values in views.of_nodes.items():
             found[f"{name}_node"], found[f"{name}_partner"] = values[node], values[partner]
-        found |= {name: pair_dots(*product, pairs) for name, product in views.products.items()}
-        by_role = self._graph.oriented(pairs) if sides.two else pairs
-        found |= self._low_rank_columns(by_role, roots)
+        found["low_rank_closest"] = self._closest(
+            self._places, self._by_role(pairs)[:, ::-1].copy()
+        )
         if content := self._content:
-            found["content"] = content.cosines(pairs)
-            spread = found["content_spread"].clip(1e-6)
-            found["content_standard_score"] = (found["content"] - found["mean_content"]) / spread
-            for end, ordered in (("node", pairs), ("partner", pairs[:, ::-1].copy())):
-                found[f"closest_neighbour_to_{end}"] = self._closest(content.directions, ordered)
-        found |= self._ease.columns(by_role) if self._ease else {}
+            found["closest_neighbour_to_node"] = self._closest(content.directions, pairs)
+            found["closest_neighbour_to_partner"] = self._closest(content.directions, turned)
         found |= self._weights.columns(pairs) if self._weights else {}
         return found | (self._direction.columns(pairs) if self._direction else {})
 
-    def _low_rank_columns(self, pairs: Pairs, roots: Floats) -> dict[str, Array]:
-        low_rank, (source, target) = self._low_rank, pairs.T
-        ends = len(low_rank.values) // np.array(_BANDS)
-        dots = banded_dots(low_rank.sources, low_rank.targets, pairs, ends)
-        found = {f"low_rank_over_{band}": each for band, each in zip(_BANDS, dots, strict=True)}
-        return found | {
-            "low_rank_by_degree": dots[-1] / roots,
-            "low_rank_angle": dots[-1] / (self._lengths[0][source] * self._lengths[1][target]),
-            "low_rank_length": self._lengths[1][target] / roots,
-            "low_rank_smooth": pair_dots(self._smoothed, low_rank.targets, pairs),
-            "low_rank_closest": self._closest(self._places, pairs[:, ::-1].copy()),
-        }
+    def _by_role(self, pairs: Pairs) -> Pairs:
+        return self._graph.oriented(pairs) if self._graph.sides.two else pairs
 
     def _closest(self, vectors: Floats, pairs: Pairs) -> Floats:
         return nearest_neighbour_dots(*self._simple.adjacency, vectors, pairs, _NEIGHBOURS_COMPARED)

@@ -14,7 +14,8 @@ from lpcli.models.boosted.inputs import NodeInputs
 from lpcli.models.boosted.trees import Memory, Trees
 
 _NEWCOMER_TREES = 150
-_EXAMPLES_PER_LEAF, _MOST_GROWTH = 20_000, 4  # with more examples, a tree of lists is larger
+# Lists give many examples. Beyond the usual number, the trees have more leaves and learn faster.
+_USUAL_EXAMPLES, _MOST_GROWTH = 300_000, 2.1
 
 
 class Stack(Model[BoostingSettings]):
@@ -100,10 +101,9 @@ class Stack(Model[BoostingSettings]):
         """Make the examples and the trees that will grow on them, and count the examples."""
         examples, settings = self._method.examples(), self.settings
         if isinstance(self._method, ByLists):
-            growth = np.clip(
-                len(examples.labels) / _EXAMPLES_PER_LEAF / settings.leaves, 1, _MOST_GROWTH
-            )
-            settings = settings.model_copy(update={"leaves": int(growth * settings.leaves)})
+            growth = float(np.clip(len(examples.labels) / _USUAL_EXAMPLES, 1, _MOST_GROWTH))
+            larger = {"leaves": int(growth * settings.leaves), "lr": min(growth * settings.lr, 1)}
+            settings = settings.model_copy(update=larger)
         self.trees = Trees.untrained(examples, settings, self.context)
         return len(examples.labels)
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import lightgbm
 import numpy as np
 
-from lpcli.arrays import Array, Floats
+from lpcli.arrays import Array, Floats, Ints
 from lpcli.models.base import Context
 from lpcli.models.boosted.declarations import BoostingSettings
+from lpcli.models.boosted.softmax import ListSoftmax
 
 _REMEMBERED_VALUES = 2**28  # of validation, whose features would be the same in every epoch
 
@@ -18,19 +19,21 @@ class Examples(NamedTuple):
     names: list[str]
     features: list[Floats]  # blocks of [pairs, names]
     labels: Array
-    lists: Array | None = None  # the sizes of lists, within which alone the order is to be learned
+    weights: Floats | None = None
+    lists: Ints | None = None  # the sizes of lists, if only the order within each is to be learned
 
 
 class Trees:
-    def __init__(self, booster: lightgbm.Booster, threads: int) -> None:
-        self.booster, self._threads = booster, threads
+    def __init__(
+        self, booster: lightgbm.Booster, threads: int, loss: ListSoftmax | None = None
+    ) -> None:
+        self.booster, self._threads, self._loss = booster, threads, loss
         self.names: list[str] = booster.feature_name()
 
     @classmethod
     def untrained(cls, examples: Examples, settings: BoostingSettings, context: Context) -> "Trees":
         parameters = {
-            "objective": "binary" if examples.lists is None else "lambdarank",
-            "metric": "binary_logloss" if examples.lists is None else "ndcg",
+            "objective": "binary" if examples.lists is None else "none",
             "learning_rate": settings.lr,
             "num_leaves": settings.leaves,
             "min_data_in_leaf": settings.leaf_pairs,
@@ -44,10 +47,12 @@ class Trees:
             "num_threads": context.threads,
             "verbose": -1,
         }
+        names, features, labels, weights, lists = examples
+        loss = None if lists is None else ListSoftmax(labels, np.asarray(weights), lists)
         data = lightgbm.Dataset(
-            examples.features, examples.labels, group=examples.lists, feature_name=examples.names
+            features, labels, weight=None if loss else weights, feature_name=names
         )
-        return cls(lightgbm.Booster(parameters, data), context.threads)
+        return cls(lightgbm.Booster(parameters, data), context.threads, loss)
 
     @classmethod
     def from_array(cls, text: Array, threads: int) -> "Trees":
@@ -60,16 +65,14 @@ class Trees:
     def grow(self, count: int) -> float:
         """Add trees, and return the loss on the examples."""
         for _ in range(count):
-            self.booster.update()
-        _, _, value, higher_is_better = self.booster.eval_train()[-1][:4]
-        return float(1 - value if higher_is_better else value)
+            self.booster.update(fobj=self._loss)  # type: ignore[arg-type]
+        return self._loss.loss if self._loss else float(self.booster.eval_train()[0][2])
 
-    def predict(self, features: Floats, first_tree: int = 0, threads: int | None = None) -> Floats:
+    def predict(self, features: Floats, first_tree: int = 0) -> Floats:
         if not len(features):
             return np.zeros(0)
-        threads = threads or self._threads
         return np.asarray(
-            self.booster.predict(features, first_tree, raw_score=True, num_threads=threads)
+            self.booster.predict(features, first_tree, raw_score=True, num_threads=self._threads)
         )
 
     def shapley_values(self, features: Floats) -> dict[str, Floats]:
@@ -105,8 +108,6 @@ class Memory:
         return pairs, scores
 
 
-def as_matrix(
-    columns: dict[str, Array], names: Sequence[str], kept: Array | slice = slice(None)
-) -> Floats:
-    """[kept entries, names]"""
-    return np.ascontiguousarray(np.array([columns[name][kept] for name in names], np.float32).T)
+def as_matrix(columns: dict[str, Array], names: Sequence[str]) -> Floats:
+    """[entries, names], with each column in one piece, which LightGBM reads as it is."""
+    return np.array([columns[name] for name in names], np.float32).T
