@@ -1,9 +1,11 @@
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from lpcli.arrays import Array
 from lpcli.data.catalog import Source, own_name
 from lpcli.data.dataset import Dataset
 from lpcli.data.own.paths import InMemory, OwnFiles, edge_list_protocol
@@ -56,7 +58,9 @@ def load(
         or is_frame(features)
     ):
         options, features = options | {"features": features}, None
-    frames = {key: options.pop(key) for key in FILE_OPTIONS if is_frame(options.get(key))}
+    frames: dict[str, Any] = {
+        key: options.pop(key) for key in FILE_OPTIONS if is_frame(options.get(key))
+    }
     options = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in options.items()}
     if frames.keys() & {"source_features", "target_features"} and not options.get("bipartite"):
         raise InputError("features for one side need two sides: give bipartite=True.")
@@ -68,7 +72,13 @@ def load(
 
         column = Column.parse({"dataset": own_name(name), **options}, "option")
         files = replace(NodeFiles.of(column), **frames)
-        origin = InMemory(read_object(column.dataset, graph, features, files, column))
+
+        def read(encoding: Mapping[str, Array] | None) -> Dataset:
+            return read_object(
+                column.dataset, graph, features, replace(files, encoding=encoding), column
+            )
+
+        origin = InMemory(read(None), read)
         source = Source(
             column.dataset,
             origin,
@@ -80,11 +90,16 @@ def load(
     return data
 
 
-def _with_frames(data: Data, frames: dict[str, object]) -> Data:
+def _with_frames(data: Data, frames: dict[str, Any]) -> Data:
     """A graph from a file, with attributes from memory."""
     origin = data.source.origin
     if not isinstance(origin, OwnFiles):
         raise InputError(f"{next(iter(frames))} does not apply to {data.source.name}.")
-    dataset = origin.read(data.source.name, replace(origin.node_files, **frames))
-    in_memory = InMemory(replace(dataset, files=(origin.path, *origin.node_files.paths)))
-    return replace(data, source=replace(data.source, origin=in_memory))
+
+    def read(encoding: Mapping[str, Array] | None) -> Dataset:
+        dataset = origin.read(
+            data.source.name, replace(origin.node_files, **frames, encoding=encoding)
+        )
+        return replace(dataset, files=(origin.path, *origin.node_files.paths))
+
+    return replace(data, source=replace(data.source, origin=InMemory(read(None), read)))

@@ -40,7 +40,6 @@ ModelName = Annotated[
         autocompletion=complete_models,
     ),
 ]
-RunFolder = Annotated[Path, Argument(metavar="RUN", help=RUN_HELP)]
 Dataset = Annotated[str, Option(help=DATASET_HELP, autocompletion=complete_datasets)]
 OnlyDatasets = Annotated[
     list[str] | None,

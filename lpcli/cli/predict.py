@@ -2,10 +2,11 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from lpcli.api.predicting import MAX_PAIRS, MAX_TOP, predict_links
 from lpcli.cli import options
+from lpcli.cli.data_options import DataOptions
 from lpcli.cli.output import print_json, results, say
 from lpcli.cli.progress import RunProgress
 from lpcli.reports.formats.terminal import print_tables
@@ -13,10 +14,18 @@ from lpcli.reports.predictions import csv_lines, prediction_table
 
 
 def predict(
-    run: options.RunFolder,
+    data: DataOptions,
+    run: Annotated[Path | None, Argument(metavar="[RUN]", help=options.RUN_HELP)] = None,
+    dataset: Annotated[
+        str | None,
+        Option(help="A graph to apply the run to. Without a run, stack is first trained on it."),
+    ] = None,
     top: Annotated[
         int | None, Option(min=1, max=MAX_TOP, metavar="K", help="The K likeliest missing links.")
     ] = None,
+    per_node: Annotated[
+        bool, Option("--per-node", help="The K best of every source, in turn.")
+    ] = False,
     node: Annotated[
         list[str] | None,
         Option(metavar="ID", help="Only this node's links, 10 unless --top is given; repeatable."),
@@ -24,19 +33,17 @@ def predict(
     pairs: Annotated[
         Path | None, Option(metavar="FILE", help="Score the pairs in this file instead.")
     ] = None,
-    encoding: Annotated[
-        str | None, Option(metavar="NAME", help="Of that file, if it is not UTF-8.")
-    ] = None,
     explain: Annotated[
         bool,
-        Option("--explain", help="Add each pair's evidence and, for stack, its features' parts."),
+        Option("--explain", help="Add each pair's reasons and evidence."),
     ] = False,
     max_pairs: Annotated[
         int | None,
         Option(min=1, max=MAX_PAIRS, metavar="N", help="Most pairs to score in a search."),
     ] = None,
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Write a CSV file.")
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="Write a CSV file or, as FILE.html, a page."),
     ] = None,
     json: options.Json = False,
     device: options.Device = "auto",
@@ -44,17 +51,19 @@ def predict(
     runs: options.Runs = None,
     data_dir: options.DataDir = None,
 ) -> None:
-    """Find the missing links with a saved run. Into a pipe or a file, the list is CSV.
+    """Find the missing links, or the next ones. Into a pipe or a file, the list is CSV.
 
-    Example: lpcli predict runs/sieg-cora-seed0-* --top 100 --explain
+    Example: lpcli predict --dataset links.csv --top 10 --per-node -o out.csv
     """
     with RunProgress() as monitor:
         predicted = predict_links(
             run,
+            dataset,
+            **data.given,
             top=top,
+            per_node=per_node,
             nodes=node or [],
             pairs=pairs,
-            encoding=encoding,
             explain=explain,
             max_pairs=max_pairs,
             output=output,
@@ -64,13 +73,13 @@ def predict(
             data_dir=data_dir,
             monitor=monitor,
         )
-    setup, rows = predicted.setup, predicted.rows
+    rows = predicted.rows
     if output:
         say(f"Wrote {output}")
     if json:
         print_json(predicted.search | {"predictions": rows})
     elif results.is_terminal and not output:
-        print_tables([prediction_table(f"{setup.model} on {setup.dataset}", rows)], results)
+        print_tables([prediction_table(predicted.title, rows)], results)
     elif not output:
         sys.stdout.writelines(csv_lines(rows))
     for sentence in predicted.sentences:

@@ -9,7 +9,7 @@ from lpcli.arrays import Floats, Ints, Pairs
 
 @dataclass(frozen=True, eq=False)
 class Events:
-    """Rows with their repeats, in the order of time. Those of one time are in that of their ends."""
+    """Rows with their repeats, in the order of their times and then of their ends."""
 
     pairs: Pairs  # written as the graph's links are
     times: Floats
@@ -36,7 +36,7 @@ class Events:
         return np.searchsorted(self.times, self.times[positions])
 
     def count_visible(self, positions: Ints, start: int, update: int) -> Ints:
-        """Count the events that each of these sees, if from `start` on they come `update` at a time.
+        """Count the events that each of these sees, if from `start` on `update` come at a time.
 
         An event never sees its own time or a later one.
         """

@@ -89,7 +89,9 @@ class Graph:
         events, kept = self.timeline.first(count), self.link_arrivals < count
         weights = None
         if events.weights is not None:
-            weights = np.bincount(self.event_links[:count], events.weights, len(kept))[kept]
+            weights = np.bincount(self.event_links[:count], events.weights, len(kept))[kept].astype(
+                float
+            )
         links, absent = self.links.compress(kept, axis=0), self.node_arrivals >= count
         return replace(self, links=links, weights=weights, events=events, newcomers=absent)
 

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from numpy.random import RandomState
 
-from lpcli.arrays import Array, Ints, Pairs
+from lpcli.arrays import Array, Ints
 from lpcli.data.graph import Graph
 from lpcli.data.hard_negatives import hard_negatives
 from lpcli.data.lists import Lists
@@ -66,7 +66,8 @@ class SampledPartners:
 
     def describe(self) -> str:
         each = "one random partner" if self.per_link == 1 else f"{self.per_link} random partners"
-        return f"{each} of one end per held-out link{', among nodes with an input link' * self.seen_only}"
+        among = ", among nodes with an input link" * self.seen_only
+        return f"{each} of one end per held-out link{among}"
 
     def add(self, task: Task, graph: Graph, random: RandomState) -> Task:
         parts = task.valid_part, task.test_part
@@ -191,7 +192,7 @@ class _History:
         order = np.argsort(keys, kind="stable")
         self._keys, self._partners = keys[order], partners[order]
 
-    def has(self, pairs: Pairs, moments: Moments) -> Array:
+    def has(self, pairs: Ints, moments: Moments) -> Array:
         return ~self._linked.allows(pairs, Moments(moments.visible, moments.visible))
 
     def draw(self, nodes: Ints, moments: Moments, random: RandomState) -> Ints:

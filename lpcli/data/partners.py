@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import RandomState
 
-from lpcli.arrays import Array, Ints, Pairs
+from lpcli.arrays import Array, Ints
 from lpcli.data.graph import NEVER, Graph
 
 
@@ -46,13 +46,12 @@ class Partners:
     def is_present(self, nodes: Ints, moments: Moments) -> Array:
         return np.asarray(self.arrivals[nodes] < moments.visible)
 
-    def allows(self, pairs: Pairs, moments: Moments) -> Array:
+    def allows(self, pairs: Ints, moments: Moments) -> Array:
         """Say of pairs across the sides whether the second node is a candidate of the first."""
         since = np.append(self.since, NEVER)[self.taken.positions(pairs)]
         taken = self.taken.has_links(pairs) & (since < moments.earlier)
-        return np.asarray(~taken & (pairs[:, 0] != pairs[:, 1])) & self.is_present(
-            pairs[:, 1], moments
-        )
+        present = self.is_present(pairs[:, 1], moments)
+        return np.asarray(~taken & present & (pairs[:, 0] != pairs[:, 1]))
 
     def count_present(self, nodes: Ints, moments: Moments) -> Ints:
         """Count the nodes that are present on the side opposite each node."""

@@ -3,8 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.random import RandomState
 
+from lpcli.arrays import Ints, Pairs
 from lpcli.data.dataset import Dataset
+from lpcli.data.events import Events
 from lpcli.data.graph import Graph
 from lpcli.data.negatives import NonLinks
 
@@ -59,3 +62,48 @@ def with_direction_and_weights(dataset: Dataset) -> Dataset:
     rows = np.concatenate([links[kinds != 0], links[kinds != 1, ::-1]])
     graph = replace(dataset.graph, directed=True).with_rows(rows, random.lognormal(size=len(rows)))
     return Dataset.of(dataset.name, graph, rows)
+
+
+def with_random_features(dataset: Dataset) -> Dataset:
+    """For a model that cannot do without."""
+    if (graph := dataset.graph).features is not None:
+        return dataset
+    features = np.random.RandomState(0).randn(graph.num_nodes, 6).astype(np.float32)
+    given = [replace(task, train=replace(task.train, features=features)) for task in dataset.given]
+    return Dataset.of(dataset.name, replace(graph, features=features), graph.links, given=given)
+
+
+def random_stream(changed_from: int | None = None) -> Dataset:
+    """Uniform directed events, three to a time, among nodes of which some come late.
+
+    The events from the position `changed_from` on, but for that one, get other ends.
+    """
+    random, size, count = np.random.RandomState(0), 60, 1500
+    present = np.linspace(size // 2, size, count).astype(int)
+    pairs = _distinct_ends(present, random)
+    if changed_from is not None:
+        pairs[changed_from + 1 :] = _distinct_ends(present, random)[changed_from + 1 :]
+    return _stream("random stream", size, pairs)
+
+
+def planted_stream() -> Dataset:
+    """Most events repeat a recent one, and a few nodes get most of the others."""
+    random, size, count = np.random.RandomState(1), 80, 1500
+    pairs = np.column_stack(
+        [random.randint(10, size, size=count), random.randint(10, size=count) ** 2 // 9]
+    )
+    for event in np.flatnonzero(random.rand(count) < 0.7)[20:]:
+        pairs[event] = pairs[event - random.randint(1, 20)]
+    return _stream("planted stream", size, pairs)
+
+
+def _distinct_ends(present: Ints, random: RandomState) -> Pairs:
+    sources = random.randint(present)
+    return np.column_stack([sources, (sources + random.randint(1, present)) % present]).astype(
+        np.int64
+    )
+
+
+def _stream(name: str, size: int, pairs: Pairs) -> Dataset:
+    events = Events.in_order(pairs.astype(np.int64), np.arange(len(pairs)) // 3 * 1.0)
+    return Dataset.of(name, Graph(size, events.pairs[:0], directed=True).with_events(events), pairs)

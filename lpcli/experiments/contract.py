@@ -12,11 +12,11 @@ import numpy as np
 
 from lpcli.arrays import Floats
 from lpcli.data.dataset import Dataset
-from lpcli.data.graph import Graph
 from lpcli.data.protocol import Protocol, official_protocol
 from lpcli.data.splitting import split_dataset
-from lpcli.data.task import Queries
+from lpcli.data.task import Queries, Task
 from lpcli.errors import RunError
+from lpcli.evaluation.evaluator import evaluate
 from lpcli.evaluation.scoring import score_pairs
 from lpcli.execution.hardware import Hardware
 from lpcli.execution.single_run import build_model, train_run
@@ -24,9 +24,12 @@ from lpcli.experiments.check_graphs import (
     bare,
     directed_structureless,
     planted,
+    planted_stream,
+    random_stream,
     sparse_structureless,
     structureless,
     with_direction_and_weights,
+    with_random_features,
 )
 from lpcli.models.base import Context, Progress, Scorer
 from lpcli.models.declaration import Declaration, Overrides
@@ -48,6 +51,16 @@ _DIRECTED_PROTOCOLS = {
     "random": Protocol(split="60/10/30", match_unseen=True, directed=True, weighted=True),
     "reversed": Protocol(split="60/10/30", negatives="reversed", directed=True, weighted=True),
 }
+_FORECAST = Protocol(
+    split="60/10/30",
+    match_unseen=True,
+    input_graph="train+valid",
+    by_time=True,
+    events=True,
+    directed=True,
+)
+STREAM = _FORECAST.model_copy(update={"repeats": True, "update": 1})
+_CHANGED_EVENT = 1200  # of the random stream: in its test, and the first of three at one time
 CHANCE_MARGIN = 0.075  # 3.5 standard errors of an AUC over 360 links and 360 non-links
 _VALID_MARGIN = 0.16  # over a third as many, and the best of many epochs
 _TOLERANCE = 1e-4  # of a score, between batches of different sizes
@@ -72,12 +85,17 @@ class Contract:
 
     def findings(self) -> Iterator[Finding]:
         """Make every check in turn. One that fails does not stop the others."""
-        checks: dict[str, Callable[[], str]] = {
-            "learns a planted graph": self.learns,
-            "stays at chance on a random graph": self.stays_at_chance,
-            "stays at chance on a sparse one": self.stays_at_chance_when_sparse,
-            "stays at chance on a directed, weighted one": self.stays_at_chance_when_directed,
-            "is blind to the test links": self.ignores_the_test_links,
+        checks: dict[str, Callable[[], str]] = {"learns a planted graph": self.learns}
+        if self.model.needs != "time":
+            checks |= {
+                "stays at chance on a random graph": self.stays_at_chance,
+                "stays at chance on a sparse one": self.stays_at_chance_when_sparse,
+                "stays at chance on a directed, weighted one": self.stays_at_chance_when_directed,
+                "is blind to the test links": self.ignores_the_test_links,
+            }
+        checks |= {
+            "stays at chance on a random stream": self.stays_at_chance_in_time,
+            "is blind to later events": self.ignores_later_events,
             "repeats from a seed": self.repeats,
             "scores the same after reloading": self.reloads,
             "scores a pair the same in any batch": self.scores_pairs_alone,
@@ -114,6 +132,26 @@ class Contract:
     def stays_at_chance_when_directed(self) -> str:
         return self._at_chance(directed_structureless(), _DIRECTED_PROTOCOLS)
 
+    def stays_at_chance_in_time(self) -> str:
+        protocols = {"a forecast's": _FORECAST, "a stream's": STREAM}
+        return self._at_chance(random_stream(), protocols)
+
+    def ignores_later_events(self) -> str:
+        """From one test event on, all others get new ends: those of its own time too."""
+        scored = []
+        for dataset in (random_stream(), random_stream(_CHANGED_EVENT)):
+            test = self.store.test_scores(self.train(dataset, protocol=STREAM))
+            events = zip(
+                np.asarray(test.times).tolist(), *test.pairs[test.is_link].T.tolist(), strict=True
+            )
+            scored.append(dict(zip(events, test.scores[test.is_link], strict=True)))
+        kept = [
+            event for event in scored[0] if event in scored[1] and event[0] <= _CHANGED_EVENT // 3
+        ]
+        before, after = (np.array([scores[event] for event in kept]) for scores in scored)
+        _require(_close(before, after), "later events changed the scores of earlier ones.")
+        return f"other later events leave {len(kept)} scores unchanged"
+
     def ignores_the_test_links(self) -> str:
         """The test's links and negatives change places, and the new links get other weights."""
         task, scores = split_dataset(with_direction_and_weights(bare()), PROTOCOL, 0), []
@@ -128,13 +166,17 @@ class Contract:
 
     def repeats(self) -> str:
         first = self.store.test_scores(self.on_bare).scores
-        second = self.store.test_scores(self.train(bare())).scores
+        second = self.store.test_scores(self.train(self._bare)).scores
         _require(np.array_equal(first, second), "two runs differ. Seed from `context.seed`.")
-        return "on a graph with a hub, lone nodes and no features"
+        return (
+            "on a stream"
+            if self._bare.graph.events
+            else "on a graph with a hub, lone nodes and no features"
+        )
 
     def reloads(self) -> str:
-        stored = self.store.test_scores(self.on_planted)
-        same = np.array_equal(score_pairs(self._reloaded, stored.pairs), stored.scores)
+        stored, test = self.store.test_scores(self.on_planted), self._task(self._planted).test
+        same = np.array_equal(evaluate(self._reloaded, test).scores, stored.scores)
         _require(same, "the scores changed. `weights` and `restore` must keep all that `fit` set.")
         return "exactly"
 
@@ -147,19 +189,20 @@ class Contract:
 
     def scores_odd_pairs(self) -> str:
         """Official splits and predictions ask for such pairs."""
-        train = split_dataset(bare(), PROTOCOL, 0).train
-        pairs = np.array([[3, 3], train.links[0], [51, 52], [52, 52]])
-        score_pairs(self._restored(self.on_bare, train), pairs)
+        task = self._task(self._bare)
+        pairs = np.array([[3, 3], task.train.links[0], [51, 52], [52, 52]])
+        score_pairs(self._restored(self.on_bare, task), pairs)
         return "a node with itself, a known link, and nodes without links"
 
-    def train(self, dataset: Dataset, seed: int = 0, protocol: Protocol = PROTOCOL) -> Run:
+    def train(self, dataset: Dataset, seed: int = 0, protocol: Protocol | None = None) -> Run:
         """Make one run of the model on a generated graph."""
+        dataset, protocol = self._usable(dataset), protocol or _usual_protocol(dataset)
         setup = Setup(
             model=self.model.name,
             revision=self.model.revision,
             settings=self.model.resolve("", self.overrides).model_dump(),
             dataset=dataset.name,
-            protocol=official_protocol("auc") if dataset.given else protocol,
+            protocol=protocol,
         )
         spec = RunSpec(setup=setup, fingerprint=dataset.fingerprint, split_seed=0, seed=seed)
         return train_run(self.model, spec, dataset, self.store, self.hardware, self.progress)
@@ -174,21 +217,41 @@ class Contract:
 
     @cached_property
     def on_planted(self) -> Run:
-        return self.train(planted())
+        return self.train(self._planted)
 
     @cached_property
     def on_bare(self) -> Run:
-        return self.train(bare())
+        return self.train(self._bare)
 
     @cached_property
     def _reloaded(self) -> Scorer:
-        return self._restored(self.on_planted, split_dataset(planted(), PROTOCOL, 0).train)
+        return self._restored(self.on_planted, self._task(self._planted))
 
-    def _restored(self, run: Run, train: Graph) -> Scorer:
+    @cached_property
+    def _planted(self) -> Dataset:
+        return planted_stream() if self.model.needs == "time" else planted()
+
+    @cached_property
+    def _bare(self) -> Dataset:
+        return random_stream() if self.model.needs == "time" else bare()
+
+    def _usable(self, dataset: Dataset) -> Dataset:
+        return with_random_features(dataset) if self.model.needs == "features" else dataset
+
+    def _task(self, dataset: Dataset) -> Task:
+        return split_dataset(self._usable(dataset), _usual_protocol(dataset), 0)
+
+    def _restored(self, run: Run, task: Task) -> Scorer:
         context = Context(run.spec.seed, self.hardware.device, self.hardware.threads)
-        model = build_model(self.model, run.spec, train, context)
+        model = build_model(self.model, run.spec, task.train, context)
         model.restore(read_weights(self.store.folder(run)))
-        return model.scorer(train)
+        return model.scorer(task.test_part.input)
+
+
+def _usual_protocol(dataset: Dataset) -> Protocol:
+    if dataset.given:
+        return official_protocol("auc")
+    return STREAM if dataset.graph.events else PROTOCOL
 
 
 def _close(first: Floats, second: Floats) -> bool:

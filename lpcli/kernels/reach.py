@@ -260,7 +260,7 @@ def _own_lists(
     sizes: Ints,
     lists: Ints,
 ) -> None:
-    """Rank by three steps, PageRank, similarity and votes; and list the neighbours not yet taken."""
+    """Rank by three steps, PageRank, similarity and votes; and list the free neighbours."""
     lists[:] = -1
     best, pool = np.empty((lists.shape[1] * 2 + 2) // 3, np.int64), np.empty(len(keys), np.int32)
     for kind, level in enumerate((1, 0, _SIMILAR_LEVEL, _VOTES_LEVEL)):

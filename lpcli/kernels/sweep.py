@@ -361,8 +361,8 @@ def _describe(
             found[row, column + 5] = clock[now] - clock[marks[place, _FIRST]]
         met = entry >= 0 and pairs[entry, _COUNT] > 0
         turns = turn - pair_marks[entry, _TURN] if met else np.nan
-        for number, rate in enumerate(_OWN_RATES):
-            by_turns = pairs[entry, _OWN + number] * np.exp(-rate * turns) if met else 0
+        for number, fading in enumerate(_OWN_RATES):
+            by_turns = pairs[entry, _OWN + number] * np.exp(-fading * turns) if met else 0
             found[row, _AFTER_TALLIES + number] = by_turns
         found[row, _AFTER_TALLIES + len(_OWN_RATES)] = turns
         for offset in range(near.shape[1]):

@@ -32,7 +32,7 @@ def nearest_neighbour_dots(
 
 @kernel
 def banded_dots(first: Floats, second: Floats, pairs: Pairs, ends: Ints) -> Floats:
-    """[ends, pairs] the dot products of first[u] and second[v] over their leading `ends` columns."""
+    """Give [ends, pairs] dot products of first[u] and second[v], over the leading `ends`."""
     dots = np.empty((len(ends), len(pairs)), np.float32)
     for pair in range(len(pairs)):
         one, other, total, start = first[pairs[pair, 0]], second[pairs[pair, 1]], 0.0, 0

@@ -24,10 +24,8 @@ class ClosedFormModel(Model[SettingsT]):
             name: values if (given := getattr(self.settings, name)) is None else [given]
             for name, values in self.choices().items()
         }
-        trials, scores = (
-            [dict(zip(options, each, strict=True)) for each in product(*options.values())],
-            [],
-        )
+        trials = [dict(zip(options, each, strict=True)) for each in product(*options.values())]
+        scores: list[float] = []
         for trial in trials if len(trials) > 1 else []:
             self.context.progress(len(scores) / len(trials), "choosing on validation")
             self.chosen = trial

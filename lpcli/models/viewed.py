@@ -38,6 +38,12 @@ class ViewedModel:
         own = {**self._model.details, **self._model.counts}
         return own | {"ignored": ignored} if ignored else own
 
+    @property
+    def reads_features(self) -> bool:
+        """Whether it can tell one node without a link from another."""
+        wanted = "features" in self._uses and getattr(self._model.settings, "features", True)
+        return wanted and self._train.features is not None and not self._model.learns_node_vectors
+
     def require_new_nodes(self) -> None:
         """Raise an InputError unless the model can score nodes that training never met."""
         self._model.require_new_nodes()
@@ -83,7 +89,7 @@ class ViewedModel:
         view, ranker = self._view(graph), Ranker.of(scorer)
 
         def score(pairs: Pairs, visible: Visible) -> Floats:
-            pairs = view.oriented(pairs)
+            pairs = pairs if ranker.retrieves and not view.has_roles else view.oriented(pairs)
             if view.directed == graph.directed or (
                 self._model.follows_streams and visible is not None
             ):

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+import torch
 
-from lpcli import free_memoryimport torch
-
+from lpcli import free_memory
 from lpcli.errors import InputError
 from lpcli.execution import memory, processes
 from lpcli.execution.hardware import Hardware, share_out

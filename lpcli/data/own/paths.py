@@ -3,10 +3,12 @@
 The readers are imported only when they are needed, since they bring Arrow, SciPy and networkx.
 """
 
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from lpcli.arrays import Array
 from lpcli.data.dataset import Dataset
 from lpcli.data.downloads import cache_folder
 from lpcli.data.own.manifest import read_manifest
@@ -55,6 +57,8 @@ class OwnFiles:
 @dataclass(frozen=True, eq=False)
 class InMemory:
     dataset: Dataset
+    # Reads it with a run's encoding of attributes, in place of one that is fitted to it.
+    read_again: Callable[[Mapping[str, Array] | None], Dataset] | None = None
 
     def on_disk(self, data_dir: Path | None) -> bool:
         return False

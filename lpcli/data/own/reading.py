@@ -101,8 +101,11 @@ class NodeFiles:
     @classmethod
     def of(cls, reading: Reading, base: Path = Path()) -> "NodeFiles":
         """The files that `reading` names, relative to `base`."""
-        names = (getattr(reading, option) for option in FILE_OPTIONS)
-        return cls(*(base / Path(name).expanduser() if name else None for name in names))
+        names = {option: getattr(reading, option) for option in FILE_OPTIONS}
+        paths: dict[str, Any] = {
+            k: base / Path(name).expanduser() for k, name in names.items() if name
+        }
+        return cls(**paths)
 
     @property
     def paths(self) -> list[Path]:

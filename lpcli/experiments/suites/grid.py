@@ -59,11 +59,11 @@ def make_grids(files: list[SuiteFile], choices: Choices) -> list[Grid]:
     suite_paths = [file.path for file in files if not file.in_memory]
     files = [file for file in files if file.suite.columns or file.suite.rows]  # others only include
     added = _added_columns(files, choices)
-    grids = [_make_grid(file, added, choices) for file in files]
+    grids = [_make_grid(file, _as_suite_asks(added, file.suite), choices) for file in files]
     grids = [replace(grid, files=[*suite_paths, *_named_files(grid)]) for grid in grids]
     cells = [cell for grid in grids for cell in grid.cells]
     _require_known("--model", choices.models, (name for cell in cells for name in _names(cell)))
-    grids = [grid for grid in (_narrow(grid, added, choices) for grid in grids) if grid.columns]
+    grids = [grid for grid in (_narrow(grid, choices) for grid in grids) if grid.columns]
     if not grids:
         raise InputError("no cell of the suite has both that --dataset and that --model.")
     with _blame("--set"):
@@ -99,6 +99,19 @@ def _added_columns(files: list[SuiteFile], choices: Choices) -> list[Column]:
     ]
 
 
+def _as_suite_asks(added: list[Column], suite: Suite) -> list[Column]:
+    """Put the columns under full ranking if the suite says so, and no option of theirs is against."""
+
+    def ranked(column: Column) -> Column:
+        if column.negatives not in (None, "all") or column.negative_ratio or column.metric == "ap":
+            return column
+        return column.model_copy(
+            update={"negatives": "all", "test_sources": column.test_sources or "auto"}
+        )
+
+    return [*map(ranked, added)] if suite.full_ranking else added
+
+
 def _is_called(column: Column, name: str) -> bool:
     return name.lower() in (column.dataset.lower(), Path(column.dataset).name.lower())
 
@@ -124,6 +137,8 @@ def _make_grid(file: SuiteFile, added: list[Column], choices: Choices) -> Grid:
     cells = []
     for number, (row, model) in enumerate(zip(suite.rows, models, strict=True)):
         for column in columns:
+            if row.only_with_time and not column.source.protocol.events:
+                continue
             shared = _reaching(model, suite.settings | column.declared.settings)
             own = shared | row.settings | row.per_dataset.get(column.declared.dataset, {})
             with _blame(key(f"rows[{number}] on {column.title}")):
@@ -216,15 +231,17 @@ def _names(cell: GridCell) -> set[str]:
     return {cell.setup.model.lower(), cell.row.model.lower()}
 
 
-def _narrow(grid: Grid, added: list[Column], choices: Choices) -> Grid:
-    def chosen(column: Column) -> bool:
+def _narrow(grid: Grid, choices: Choices) -> Grid:
+    def chosen(column: GridColumn) -> bool:
         if choices.data_options:
-            return column in added
-        return not choices.datasets or any(_is_called(column, name) for name in choices.datasets)
+            return column.added
+        return not choices.datasets or any(
+            _is_called(column.declared, name) for name in choices.datasets
+        )
 
     added_names = (choices.find_model(name).name for name in choices.added_models)
     models = {name.lower() for name in [*choices.models, *added_names]}
-    columns = [c for c in grid.columns if chosen(c.declared)]
+    columns = [c for c in grid.columns if chosen(c)]
     cells = [cell for cell in grid.cells if cell.column in columns]
     if choices.models:
         cells = [cell for cell in cells if _names(cell) & models]

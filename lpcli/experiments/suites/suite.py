@@ -58,6 +58,7 @@ class Row(Schema):
     label: Label | None = None
     settings: dict[str, Any] = Field(default_factory=dict)
     presets: bool | None = None  # whether the model's preset for each dataset applies
+    only_with_time: bool = False  # it is no row on a graph without times
     # The remaining keys go by dataset.
     per_dataset: dict[str, dict[str, Any]] = Field(default_factory=dict)
     skip: list[str] = Field(default_factory=list)
@@ -115,6 +116,7 @@ class Suite(Schema):
     settings: dict[str, Any] = Field(default_factory=dict)  # for the rows that have the key
     tuning: Budget | None = None  # for every row, on every column
     standings: bool = False  # whether to add the rows' mean ranks and times
+    full_ranking: bool = False  # for a --dataset whose negatives are not chosen
     columns: list[Column] = Field(default_factory=list)
     rows: list[Row] = Field(default_factory=list)
     lead: Lead | None = None

@@ -68,7 +68,7 @@ class ByLists:
         reader = cache(lambda: self._reader(graph))
 
         def scored(nodes: Ints, visible: Visible, given: Rows | None) -> tuple[Array, Floats]:
-            """The places of the nodes with their retrieved or else their given partners, and scores."""
+            """Give each node's place with its retrieved or its given partners, and their scores."""
             if memory:
                 question = nodes, visible, *(given[:2] if given else ())
                 return memory.scores(
@@ -85,29 +85,19 @@ class ByLists:
             )
 
         def score(pairs: Pairs, visible: Visible) -> Floats:
-            asked = self._from_their_ends(graph, pairs)
-            order, *question = _as_rows(
-                asked, None if visible is None else np.resize(visible, len(asked))
-            )
-            scores = np.empty(len(asked))
-            scores[order] = scored(*question)[1]
-            return np.asarray(scores.reshape(-1, len(pairs)).max(axis=0))
+            order, nodes, moments, given = _as_rows(_as_asked(graph, pairs), visible)
+            scores = np.empty(len(pairs))
+            scores[order] = scored(nodes, moments, given)[1]
+            return scores
 
         return Ranker(score, rows, self._count, retrieves=True)
 
     def contributions(self, graph: Graph, trees: Trees, pairs: Pairs) -> dict[str, Floats]:
-        """Of each pair as it is seen from its first node."""
-        order, *question = _as_rows(pairs, None)
-        features = self._reader(graph).apply(trees.names, *question)[1]
+        order, nodes, _, given = _as_rows(
+            _as_asked(graph, graph.oriented(pairs) if graph.has_roles else pairs), None
+        )
+        features = self._reader(graph).apply(trees.names, nodes, None, given)[1]
         return trees.shapley_values(features[np.argsort(order)])
-
-    def _from_their_ends(self, graph: Graph, pairs: Pairs) -> Pairs:
-        """A pair is seen from its source, from a newcomer, or else from both ends in turn."""
-        if not graph.has_roles:
-            return np.concatenate([pairs, pairs[:, ::-1]])
-        if graph.directed or graph.events:
-            return pairs
-        return np.where(graph.degrees[pairs[:, 1:]] == 0, pairs[:, ::-1], pairs)
 
     def _reader(self, graph: Graph) -> "_Reader":
         retrieval = Retrieval(
@@ -172,8 +162,16 @@ class _Reader:
         )
 
 
+def _as_asked(graph: Graph, pairs: Pairs) -> Pairs:
+    """A pair is seen from its first node or, where order has no meaning, from its newcomer."""
+    if graph.directed or graph.events:
+        return pairs
+    degrees = graph.degrees[pairs]
+    return np.where((degrees[:, 1:] == 0) & (degrees[:, :1] > 0), pairs[:, ::-1], pairs)
+
+
 def _as_rows(pairs: Pairs, visible: Visible) -> tuple[Ints, Ints, Visible, Rows]:
-    """Group pairs by their moment and first node: their order, and those nodes, moments and rows."""
+    """Group pairs by moment and first node: their order, and those nodes, moments and rows."""
     moments = np.zeros(len(pairs), np.int64) if visible is None else visible
     order = np.lexsort([pairs[:, 0], moments])
     nodes, moments = pairs[order, 0], moments[order]

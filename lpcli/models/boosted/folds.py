@@ -57,7 +57,7 @@ def draw_folds(train: Graph, settings: BoostingSettings, random: RandomState) ->
 
 
 def hide_nodes(train: Graph, share: float, random: RandomState) -> tuple[Graph, Pairs]:
-    """Make newcomers of a share of the nodes: the graph, and each with each partner that is left."""
+    """Make newcomers of a share of the nodes. Gives the graph, and their links into it."""
     nodes = np.flatnonzero(train.degrees)
     hidden = np.zeros(train.num_nodes, bool)
     hidden[random.permutation(nodes)[: math.ceil(share * len(nodes))]] = True

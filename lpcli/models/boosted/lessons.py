@@ -12,15 +12,17 @@ from numpy.random import RandomState
 from lpcli.arrays import Ints, Pairs
 from lpcli.data.graph import Graph
 from lpcli.models.boosted.declarations import BoostingSettings
-from lpcli.models.boosted.folds import count_targets, hide_nodes, masked_parts
+from lpcli.models.boosted.folds import hide_nodes, masked_parts
 from lpcli.models.ranker import Visible
 
 _IDLE_SHARE = 0.25  # of the nodes without an answer, those that are asked about
 _MOST_CUTS, _CUTS_PER_PERIOD, _EARLIEST_CUT = 12, 2, 0.25
 _MOST_EVENTS, _MOST_NODES = 40_000, 40_000
 _EARLIEST_EVENT = 0.15  # as a share of the stream
-_NEWCOMER_DRAWS = 20
-_HIDDEN_BESIDE_LINKS = 0.02  # the share of nodes, so that any run can serve newcomers
+_HIDDEN_SHARES = (
+    0.03,
+    0.15,
+)  # of the nodes: so that any run serves newcomers, and if they are its task
 
 
 class Lesson(NamedTuple):
@@ -35,47 +37,26 @@ def draw_lessons(
     train: Graph, settings: BoostingSettings, has_content: bool, random: RandomState
 ) -> Iterator[Lesson]:
     if train.events is None:
-        return (_newcomers if train.goal.newcomers else _masked)(
-            train, settings, has_content, random
-        )
+        return _masked(train, settings, has_content, random)
     return (_stream if train.goal.update else _forecasts)(train, settings, random)
 
 
 def _masked(
     train: Graph, settings: BoostingSettings, has_content: bool, random: RandomState
 ) -> Iterator[Lesson]:
-    """Folds of the links, as under sampled negatives."""
+    """Folds of the links, as under sampled negatives, in which some nodes are hidden whole."""
     asked = 0
     settings = settings.model_copy(update={"min_targets": settings.min_targets // 2 + 1})
     for masked, links in masked_parts(train, settings, random):
         graph, answers = train.without(masked), _from_each_end(train, train.links[masked])
-        if has_content:
-            graph, of_newcomers = hide_nodes(graph, _HIDDEN_BESIDE_LINKS, random)
+        if has_content or train.goal.newcomers:
+            graph, of_newcomers = hide_nodes(graph, _HIDDEN_SHARES[train.goal.newcomers], random)
             answers = np.concatenate([answers[~graph.is_newcomer[answers[:, 0]]], of_newcomers])
         share = len(links) / len(masked)
         if len(graph.links):
             yield (lesson := _frozen(graph, graph, None, answers, share, random))
             asked += len(lesson.nodes)
         if asked >= _MOST_NODES:
-            return
-
-
-def _newcomers(
-    train: Graph, settings: BoostingSettings, has_content: bool, random: RandomState
-) -> Iterator[Lesson]:
-    left = count_targets(train, settings) * 2
-    for _ in range(_NEWCOMER_DRAWS):
-        graph, answers = hide_nodes(train, 1 / settings.folds, random)
-        if len(answers) and len(graph.links):
-            nodes, places = np.unique(answers[:, 0], return_inverse=True)
-            yield Lesson(
-                graph,
-                nodes,
-                None,
-                np.column_stack([places, answers[:, 1]]),
-                np.ones(len(nodes), int),
-            )
-        if (left := left - len(answers)) <= 0:
             return
 
 

@@ -7,7 +7,7 @@ from lpcli.arrays import Array, Floats, Ints
 
 class ListSoftmax:
     def __init__(self, labels: Array, weights: Floats, sizes: Ints) -> None:
-        """An answer's weight is its number of events; another's, how many candidates it stands for."""
+        """An answer weighs its number of events, and a rival as many as it stands for."""
         self._labels, self._weights, self._sizes = labels, weights, sizes[sizes > 0]
         self._starts = np.cumsum(self._sizes) - self._sizes
         self.loss = 0.0  # at the latest call

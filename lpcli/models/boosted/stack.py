@@ -108,7 +108,7 @@ class Stack(Model[BoostingSettings]):
         return len(examples.labels)
 
     def _fit_for_newcomers(self) -> None:
-        """Trees of lists have met newcomers already. Those of pairs get some more, only for them."""
+        """Trees of lists have met newcomers already. Those of pairs get some more for them."""
         wanted = self.settings.newcomer_trees and self._inputs.has_content
         if (
             wanted

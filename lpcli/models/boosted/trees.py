@@ -65,7 +65,7 @@ class Trees:
     def grow(self, count: int) -> float:
         """Add trees, and return the loss on the examples."""
         for _ in range(count):
-            self.booster.update(fobj=self._loss)  # type: ignore[arg-type]
+            self.booster.update(fobj=self._loss)
         return self._loss.loss if self._loss else float(self.booster.eval_train()[0][2])
 
     def predict(self, features: Floats, first_tree: int = 0) -> Floats:

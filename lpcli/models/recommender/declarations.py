@@ -14,7 +14,8 @@ from lpcli.models.settings import (
 )
 from lpcli.models.space import Range
 
-_Count, _Positive = Annotated[int, Field(ge=1)], Annotated[float, Field(gt=0)]
+_Count = Annotated[int, Field(ge=1)]
+_Positive = Annotated[float, Field(gt=0)]
 
 
 class ItemKnnSettings(Settings):

@@ -1,4 +1,4 @@
-"""A node's candidates from all that a graph has: its structure, its content and its latest events."""
+"""A node's candidates from all that a graph has: structure, content and latest events."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
@@ -43,7 +43,7 @@ class Retrieval:
         count: int,
         given: Rows | None = None,
     ) -> Iterator[Result]:
-        """Retrieve `count` candidates for each node, add the `given`, and `work` on a few at a time."""
+        """Retrieve `count` candidates of each node, add the `given`, and `work` on them."""
         none = Rows.unscored(np.zeros(len(nodes) + 1, np.int64), np.empty(0, np.int32))
         added, total = given or none, len(self._graph.events or ())
         seen = np.full(len(nodes), total) if visible is None else visible

@@ -28,7 +28,7 @@ class Content:
     components: Floats  # [nodes, width] the leading one first
     directions: Floats  # [nodes, width] the same, centred and of unit length
     non_zeros: Floats  # [nodes]
-    exact: Any  # [nodes, dimensions] unit rows of the weighted features, or of a large graph's components
+    exact: Any  # unit rows of the weighted features or, in a large graph, of the components
 
     @classmethod
     def of(cls, features: Features, random: RandomState) -> "Content":

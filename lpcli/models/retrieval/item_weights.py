@@ -1,4 +1,4 @@
-"""Weights between items, from the matrix R of sources by items. With one side, R is the adjacency."""
+"""Weights between items, from the matrix R of sources by items: with one side, the adjacency."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Candidates from a graph as it stands: by walks, similar partners, low ranks, content and degree."""
+"""Candidates from a graph as it stands: by walks, likeness, low ranks, content and degree."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -57,6 +57,7 @@ class Structure:
             vectors = self.low_rank.sources if own.range == sides.sources else self.low_rank.targets
             proposed[:, 1] = other.best(vectors[nodes] @ other.vectors.T, taken, count)[0]
             proposed[self.graph.degrees[nodes] == 0, 1] = -1
+        look_alikes: tuple[Ints, Floats]
         look_alikes = np.zeros((len(nodes), 0), np.int32), np.zeros((len(nodes), 0), np.float32)
         of_nodes = {}
         if self.content:

@@ -1,33 +1,26 @@
 """Tables, their charts and their runs as one page that needs no other file and no network."""
 
 import re
+from collections.abc import Callable
+from typing import Any
 
 from lpcli.experiments.suites.suite import spell_settings
 from lpcli.reports.charts.gallery import gallery_of
 from lpcli.reports.charts.model import Chart
+from lpcli.reports.formats.templates import render_page
 from lpcli.reports.table import Cell, Table, grouped_lines
 from lpcli.runs.store import Store
-from lpcli.version import __version__
 
 
 def to_html(tables: list[Table], store: Store) -> str:
-    from jinja2 import Environment, PackageLoader, StrictUndefined  # no other command needs it
-
-    templates = Environment(
-        loader=PackageLoader(__package__, "page"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {
+    filters: dict[str, Callable[..., Any]] = {
         "svg": _inline_svg,
         "sort_key": _sort_key,
         "grouped_lines": grouped_lines,
         "spell_settings": spell_settings,
     }
     galleries = [gallery_of(table, store) for table in tables]
-    return templates.get_template("page.html").render(galleries=galleries, version=__version__)
+    return render_page("page.html", filters, galleries=galleries)
 
 
 def _inline_svg(chart: Chart) -> str:
