@@ -26,7 +26,12 @@ def score_all(folder):
     """Return each run's scored test pairs, as the hexadecimal of their file, by the run's name."""
     rows = np.random.RandomState(0).randint([60, 40], size=(300, 2))
     (folder / "shop.csv").write_text("user,item\n" + "".join(f"u{a},i{b}\n" for a, b in rows))
-    suite = {"seeds": 1, "settings": BRIEF, "columns": COLUMNS, "rows": list(MODELS)}
+    suite = {
+        "seeds": 1,
+        "settings": BRIEF,
+        "columns": COLUMNS,
+        "rows": [name for name, model in MODELS.items() if not model.needs],
+    }
     (folder / "all.yaml").write_text(json.dumps(suite))
     command = ["suite", "run", "all.yaml", "--runs", "runs", "--threads", "1"]
     subprocess.run(

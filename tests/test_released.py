@@ -76,15 +76,23 @@ def test_the_suite_runs(released):
     assert {cell["status"] for cell in outcome.json["cells"]} == {"ok"}
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        "ra --dataset links.csv --weight weight --min-weight 2 --unweighted --time day",
-        "stack --dataset shop.csv --bipartite --set epochs=1",
-    ],
-)
-def test_an_edge_list_keeps_its_fingerprint_and_so_its_runs(released, command):
-    assert "Reusing 1 finished run" in released(f"train {command}").err
+def test_an_edge_list_keeps_its_fingerprint_and_so_its_runs(released):
+    settings = "--set epochs=1 --set ease=false --set newcomer_trees=false"
+    assert (
+        "Reusing 1 finished run"
+        in released(f"train stack --dataset shop.csv --bipartite {settings}").err
+    )
+
+
+def test_a_stored_split_by_time_keeps_its_protocol_beside_a_forecast(released):
+    released("train ra --dataset links.csv --weight weight --min-weight 2 --unweighted --time day")
+    cells = released("report --model ra --json").json["cells"]
+    assert sorted((c["protocol"]["by_time"], c["protocol"]["events"]) for c in cells) == [
+        (True, False),
+        (True, True),
+    ]
+    [old] = Path("runs").glob("ra-links-csv-seed0-88fdd*")
+    assert released(f"predict {old} --top 5 --json").json["trust"]["proposed"] == 5
 
 
 def test_pairs_go_by_the_header_of_an_old_runs_file(released):

@@ -86,7 +86,8 @@ class Predictor:
         tried = self._backtest(
             question, scope, content if self.dataset is self.trained_on else None
         )
-        prediction = Prediction(best.pairs, best.scores, best.looked_at, exhaustive)
+        pairs = graph.oriented(best.pairs) if graph.sides.two else best.pairs
+        prediction = Prediction(pairs, best.scores, best.looked_at, exhaustive)
         return (
             replace(prediction, trust=tried[0], probabilities=tried[1](best.scores))
             if tried

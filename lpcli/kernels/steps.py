@@ -26,7 +26,7 @@ def two_step_sums(first: Matrix, last: Matrix, through: Floats, pairs: Pairs) ->
 
 @kernel
 def two_step_rows(links: Matrix, through: Floats, nodes: Ints) -> tuple[Ints, Ints, Floats]:
-    """Give the CSR of the positive `two_step_sums` from each node, summed in the same order."""
+    """Give the CSR of the positive `two_step_sums` from each node."""
     indptr, indices, weights = links
     room, degrees = 1, np.diff(indptr)
     for node in nodes:

@@ -185,8 +185,8 @@ def _grid_entry(
         cell.setup,
         runs,
         failures,
-        None if column.added else row.published.get(column.declared.dataset),
-        row.not_comparable.get(column.declared.dataset),
+        None if column.added else row.published.get(column.declared.among(row.published)),
+        row.not_comparable.get(column.declared.among(row.not_comparable)),
         cell.as_declared,
         tunings.behind([*runs, *failures]),
     )

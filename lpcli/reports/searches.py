@@ -29,7 +29,7 @@ def search_sentences(
         else []
     )
     sentences.append(
-        f"All {count} pairs that could rank were scored."
+        f"All {count} possible pairs were scored."
         if prediction.exhaustive
         else f"{count} candidates were scored: each node's best by walks, similar partners, "
         "low ranks, degree, and any features and latest events. --max-pairs widens this."

@@ -80,7 +80,7 @@ def test_repeats_add_up_but_a_symmetric_listing_counts_once(lpcli):
     assert links_of(api.load("links.csv", weight="amount")) == {("a", "b"): 2, ("b", "c"): 5}
 
 
-def test_with_times_a_later_row_adds_nothing_to_a_links_weight(lpcli):
+def test_with_times_a_later_row_adds_to_a_links_weight_only_from_then_on(lpcli):
     rows = [
         ("a", "b", 1, 1),
         ("a", "b", 2, 1),
@@ -89,8 +89,8 @@ def test_with_times_a_later_row_adds_nothing_to_a_links_weight(lpcli):
         ("c", "c", 9, 3),
     ]
     write(rows, "source,target,amount,day")
-    found = links_of(api.load("links.csv", weight="amount", time="day"))
-    assert found == {("a", "b"): 3, ("b", "c"): 5}
+    graph = api.load("links.csv", weight="amount", time="day").dataset.graph
+    assert (graph.first(3).weights.tolist(), graph.weights.tolist()) == ([3, 5], [93, 5])
 
 
 def test_a_weight_that_only_filters_gives_the_plain_graph(lpcli):
@@ -207,5 +207,5 @@ def test_citation2_can_be_given_its_direction(lpcli):
 
 def test_models_say_what_they_use(lpcli):
     uses = {model["name"]: model["uses"] for model in lpcli("models --json").json}
-    assert uses["stack"] == ["direction", "weights", "features"]
+    assert uses["stack"] == ["direction", "weights", "time", "features"]
     assert (uses["aa"], uses["gat"], uses["mf"]) == (["direction", "weights"], ["features"], [])

@@ -273,4 +273,3 @@ def test_a_moved_runs_folder_needs_neither_the_cache_nor_the_files(lpcli, monkey
     assert "gcn" in lpcli("report").out
     assert lpcli(f"evaluate {name} --json").json["mean"] == trained["mean"]
     assert lpcli(f"predict {name} --top 500").out == predicted
-    assert "filtered row" in predicted

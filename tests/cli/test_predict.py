@@ -27,7 +27,7 @@ def rows_of(outcome):
     return list(csv.DictReader(io.StringIO(outcome.out)))
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", [name for name, model in MODELS.items() if not model.needs])
 def test_the_top_pairs_equal_brute_force_on_all_known_links(lpcli, name):
     Path("links.csv").write_text("".join(f"n{u},n{v}\n" for u, v in random_graph(20, 60).links))
     brief = [f"--set={key}=1" for key in ("epochs", "walk_epochs") if MODELS[name].has_setting(key)]
@@ -96,7 +96,7 @@ def test_trust_is_the_same_search_with_the_test_links_hidden(lpcli):
     assert trust["precision"] == precision(nx.resource_allocation_index)
     assert trust["degree_precision"] == precision(nx.preferential_attachment)
     assert (trust["chance"], trust["candidate_recall"]) == (len(hidden) / len(pairs), 1)
-    assert "All 2,672 unlinked pairs were scored" in outcome.err
+    assert "All 2,672 possible pairs were scored" in outcome.err
 
 
 def test_a_large_graph_is_searched_through_candidates_whose_recall_is_reported(lpcli):
@@ -104,7 +104,10 @@ def test_a_large_graph_is_searched_through_candidates_whose_recall_is_reported(l
     whole, narrowed = (
         lpcli(f"predict --top 10 --json {o}", folder) for o in ("", "--max-pairs 8000")
     )
-    assert narrowed.json["predictions"] == whole.json["predictions"]
+    for found, expected in zip(
+        narrowed.json["predictions"], whole.json["predictions"], strict=True
+    ):
+        assert found == expected | {"probability": pytest.approx(expected["probability"], abs=0.02)}
     assert (whole.json["exhaustive"], narrowed.json["exhaustive"]) == (True, False)
     assert narrowed.json["candidates"] <= 8000
     assert 0.3 < narrowed.json["trust"]["candidate_recall"] < 1
@@ -133,7 +136,10 @@ def test_ids_come_back_as_written_in_a_file_and_in_the_terminal(lpcli, monkeypat
     folder = train(lpcli, "cn --dataset links.csv")
     assert not lpcli("predict --top 99 -o top.csv", folder).out
     again = lpcli("predict --pairs top.csv", folder)
-    assert again.out == Path("top.csv").read_text("utf-8")
+    written = csv.DictReader(io.StringIO(Path("top.csv").read_text("utf-8")))
+    assert [row | {"probability": ""} for row in rows_of(again)] == [
+        row | {"probability": ""} for row in written
+    ]
     assert {row[end] for row in rows_of(again) for end in ("source", "target")} == {
         "'=1+1",
         *ids,

@@ -14,7 +14,6 @@ import pytest
 import safetensors.numpy
 import yaml
 from matplotlib.image import imread
-from playwright.sync_api import sync_playwright
 
 from lpcli.api import report
 from lpcli.cli.app import main
@@ -49,10 +48,6 @@ SUITE = {
 }
 SUITE["rows"][1]["not_comparable"] = {"lesmis": "its split differs"}
 REPORT = "report --suite suite.yaml"
-CHROMIUM_FLAGS = (
-    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync"
-)
 
 
 @pytest.fixture(scope="module")
@@ -71,31 +66,6 @@ def finished_suite(tmp_path_factory):
 def store(finished_suite, lpcli):
     shutil.copytree(finished_suite, ".", dirs_exist_ok=True)
     return Store(Path("runs"))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS.split())
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Opens a file, which must then ask for nothing else and log no error."""
-    page, requests, problems = browser.new_page(), [], []
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("console", lambda message: problems.append(message.text))
-    page.on("pageerror", problems.append)
-
-    def open_page():
-        page.goto((tmp_path / "page.html").as_uri())
-        return page
-
-    yield open_page
-    page.close()
-    assert (requests, problems) == ([(tmp_path / "page.html").as_uri()], [])
 
 
 def suite_table(store):

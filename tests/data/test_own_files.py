@@ -83,7 +83,7 @@ SAVED_AS = {
 @pytest.mark.parametrize("rows", [RING, GENES], ids=["numbers", "names"])
 @pytest.mark.parametrize("saved", SAVED_AS.values(), ids=SAVED_AS)
 def test_files_as_people_save_them_are_the_same_graph(read, saved, rows):
-    assert read(saved(rows)).fingerprint == read(lines(rows)).fingerprint
+    assert read(saved(rows), time=False).fingerprint == read(lines(rows)).fingerprint
     assert named_links(read(saved(rows))) == set(map(frozenset, rows))
 
 
@@ -271,7 +271,7 @@ def test_a_bad_weight_or_time_is_refused_with_its_line(read, values, options, me
 
 def test_a_links_time_is_that_of_its_first_row(read):
     rows = "a,b,2024/3/1\nb,c,2024-02-01T01:00+02:00\nc,d,2024-01-31 23:30\nb,a,2023-12\n"
-    assert read(rows, time=3).own.times.tolist() == [0, 1, 2]
+    assert read(rows, time=3).graph.link_arrivals.tolist() == [0, 1, 2]
 
 
 @pytest.mark.parametrize(
@@ -286,7 +286,7 @@ def test_a_links_time_is_that_of_its_first_row(read):
 )
 def test_times_as_people_write_them_keep_their_order(read, times):
     rows = zip("abc", "bcd", times.split("|"), strict=True)
-    assert read(lines(rows, "\t"), time=3).own.times.tolist() == [0, 1, 2]
+    assert read(lines(rows, "\t"), time=3).graph.link_arrivals.tolist() == [0, 1, 2]
 
 
 def test_two_spellings_of_an_accent_are_one_node_and_look_alikes_are_named(read):

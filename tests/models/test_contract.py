@@ -1,6 +1,7 @@
 """What every registered model, and each variant that it declares, must do."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,16 +12,19 @@ from torch.utils._pytree import tree_leaves
 from lpcli.data.catalog import SOURCES
 from lpcli.data.dataset import Dataset
 from lpcli.data.splitting import split_dataset
+from lpcli.errors import RunError
 from lpcli.execution.hardware import claim_hardware
-from lpcli.experiments.check_graphs import bare, planted
+from lpcli.experiments.check_graphs import bare, planted, planted_stream
 from lpcli.experiments.contract import CHANCE_MARGIN, PROTOCOL, Contract
-from lpcli.models.base import Context
+from lpcli.models.base import Context, Model
+from lpcli.models.ranker import Ranker
 from lpcli.models.registry import MODELS
 from lpcli.runs.store import Store, read_weights
 from tests.graphs import build, random_graph
 
+STATIC = [name for name, model in MODELS.items() if model.needs != "time"]
 NEURAL = [name for name, model in MODELS.items() if model.has_setting("weight_decay")]
-CASES = {name: (name, {}) for name in MODELS} | {
+CASES = {name: (name, {}) for name in STATIC} | {
     f"{name} ({label})": (name, overrides)
     for name, model in MODELS.items()
     for label, overrides in model.variants.items()
@@ -85,17 +89,52 @@ def test_stays_at_chance_on_a_random_graph(case, hardware, tmp_path):
     assert Contract(MODELS[case[0]], quick(*case), hardware, Store(tmp_path)).stays_at_chance()
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", STATIC)
 def test_stays_at_chance_on_a_sparse_random_graph(name, hardware, tmp_path):
     contract = Contract(MODELS[name], quick(name, {}, brief=True), hardware, Store(tmp_path))
     assert contract.stays_at_chance_when_sparse()
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", STATIC)
 def test_stays_at_chance_on_a_directed_weighted_random_graph(name, hardware, tmp_path):
     contract = Contract(MODELS[name], quick(name, {}, brief=True), hardware, Store(tmp_path))
     measured = contract.stays_at_chance_when_directed()
     assert "direction" in MODELS[name].uses or measured.endswith("50.0 against reversed negatives")
+
+
+@pytest.mark.parametrize("name", ["stack", "ra", "ease", "graff-lp"])
+def test_knows_nothing_of_the_future(name, hardware, tmp_path):
+    contract = Contract(MODELS[name], quick(name, {}, brief=True), hardware, Store(tmp_path))
+    assert contract.stays_at_chance_in_time()
+    assert int(contract.ignores_later_events().split()[4]) > 140
+
+
+@pytest.mark.parametrize("name", sorted(MODELS.keys() - STATIC))
+def test_a_temporal_model_keeps_the_whole_contract(name, hardware, tmp_path):
+    settings = {"epochs": 3, "hidden": 16, "batch_size": 50, "lr": 0.01} if name == "tgn" else {}
+    findings = Contract(MODELS[name], settings, hardware, Store(tmp_path)).findings()
+    assert [finding for finding in findings if not finding.passed] == []
+
+
+@pytest.mark.parametrize("check", ["stays_at_chance_in_time", "ignores_later_events"])
+def test_a_model_that_looks_ahead_breaks_the_contract(check, tmp_path):
+    class Prophet(Model):
+        follows_streams = True
+
+        def scorer(self, graph):
+            def score(pairs, visible):  # sees the events of its own time
+                ahead = graph.timeline.pairs.take(
+                    np.add.outer(visible, range(3)), axis=0, mode="clip"
+                )
+                return (ahead == pairs[:, None]).all(axis=2).any(axis=1) + ahead.sum(
+                    axis=(1, 2)
+                ) / 1e3
+
+            return Ranker(score) if graph.goal.update else lambda pairs: np.zeros(len(pairs))
+
+    declaration = replace(MODELS["edgebank"], implementation=Prophet)
+    with pytest.raises(RunError, match=r"leak|changed"):
+        getattr(Contract(declaration, {}, claim_hardware("cpu", 1), Store(tmp_path)), check)()
 
 
 def test_keeps_the_rest_of_the_contract_on_two_threads(case, hardware, tmp_path):
@@ -117,7 +156,8 @@ def test_an_interrupted_run_continues_to_the_same_result(name, hardware, tmp_pat
     monkeypatch.setattr("lpcli.models.training.CHECKPOINT_SECONDS", 0)
     graph = random_graph(50, 150, dimensions=4)
     dataset = Dataset.from_rows("small", 50, graph.links, graph.features)
-    settings = quick(name, {"epochs": 3})
+    dataset = dataset if name in STATIC else planted_stream()
+    settings = quick(name, {"epochs": 3} | ({} if name in STATIC else {"hidden": 8}))
     whole, broken = Store(tmp_path / "whole"), Store(tmp_path / "broken")
     expected, epochs_seen = Contract(MODELS[name], settings, hardware, whole).train(dataset), set()
 
@@ -153,8 +193,13 @@ class OneDeviceOnly(TorchDispatchMode):
 
 @pytest.mark.parametrize(
     "label",
-    # S-VGAE's sampler branches on values, which the meta device does not have.
-    [label for label, (name, _) in CASES.items() if name in NEURAL and name != "s-vgae"],
+    # S-VGAE's sampler branches on values, which the meta device does not have, and it has no
+    # product with LightGCN's sparse tensor.
+    [
+        label
+        for label, (name, _) in CASES.items()
+        if name in NEURAL and name not in ("s-vgae", "lightgcn")
+    ],
 )
 def test_a_training_step_keeps_every_tensor_on_the_chosen_device(label):
     """Without a GPU, torch's meta device stands in for one: it has shapes and no values."""

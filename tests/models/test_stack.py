@@ -43,7 +43,7 @@ def test_negatives_cross_the_sides_or_are_the_supplied_ones():
 
 def test_the_pair_features_agree_with_networkx_and_dense_algebra():
     signals = RandomState(0).choice(np.float32([-1, 1]), (30, 128))
-    features = PairFeatures(GRAPH, signals, Content.of(GRAPH.features, 384, RandomState(0)), 2)
+    features = PairFeatures(GRAPH, signals, Content.of(GRAPH.features, RandomState(0)), 2)
     pairs, oracle = all_pairs(GRAPH), to_networkx(GRAPH)
     found = dict(zip(features.names, features(pairs, features.names).T, strict=True))
     standard = (GRAPH.features - GRAPH.features.mean(0)) / GRAPH.features.std(0)
@@ -65,7 +65,7 @@ def test_words_are_compared_by_tf_idf():
     words = (RandomState(0).rand(40, 60) < 0.15).astype(np.float32)
     weighting = TfidfTransformer().fit(words)
     cosines = cosine_similarity(words * (weighting.idf_ - 1)) - 2 * np.eye(40)
-    found = Content.of(words, 384, RandomState(0)).look_alikes.toarray()
+    found = Content.of(words, RandomState(0)).look_alikes.toarray()
     np.testing.assert_allclose(np.sort(found)[:, -8:], np.sort(cosines)[:, -8:], atol=1e-4)
 
 
@@ -77,7 +77,7 @@ def test_the_contributions_add_up_to_the_score(lpcli):
     lines = list(csv.DictReader(Path("top.csv").read_text().splitlines()))
     for row, line in zip(found["predictions"], lines, strict=True):
         assert sum(row["contributions"].values()) == pytest.approx(row["score"])
-        assert float(line["contribution:jaccard"]) == row["contributions"]["jaccard"]
+        assert not any("contribution" in column for column in line)
         assert len(row["contributions"]) == run["details"]["pair_features"] + 1
 
 

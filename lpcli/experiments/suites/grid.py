@@ -100,7 +100,7 @@ def _added_columns(files: list[SuiteFile], choices: Choices) -> list[Column]:
 
 
 def _as_suite_asks(added: list[Column], suite: Suite) -> list[Column]:
-    """Put the columns under full ranking if the suite says so, and no option of theirs is against."""
+    """Put the columns under full ranking if the suite says so and their options allow it."""
 
     def ranked(column: Column) -> Column:
         if column.negatives not in (None, "all") or column.negative_ratio or column.metric == "ap":
@@ -140,7 +140,11 @@ def _make_grid(file: SuiteFile, added: list[Column], choices: Choices) -> Grid:
             if row.only_with_time and not column.source.protocol.events:
                 continue
             shared = _reaching(model, suite.settings | column.declared.settings)
-            own = shared | row.settings | row.per_dataset.get(column.declared.dataset, {})
+            own = (
+                shared
+                | row.settings
+                | row.per_dataset.get(column.declared.among(row.per_dataset), {})
+            )
             with _blame(key(f"rows[{number}] on {column.title}")):
                 model.resolve(column.source.name if suite.gives_presets(row) else "", own)
             cells.append(_make_cell(suite, row, model, column, own, choices))
@@ -203,7 +207,7 @@ def _make_cell(
         dataset=dataset,
         protocol=protocol,
     )
-    seeds = [] if column.declared.dataset in row.skip else column.seeds
+    seeds = [] if column.declared.among(row.skip) in row.skip else column.seeds
     cell = GridCell(row, column, model, setup, seeds, settings == model.resolve(preset, own))
     space = {key: values for key, values in model.space.items() if key not in given}
     if not (space and (budget := suite.tuning)):
@@ -250,7 +254,7 @@ def _narrow(grid: Grid, choices: Choices) -> Grid:
 
 def _check_references(suite: Suite, models: list[Declaration], where: str) -> None:
     """Every key that names a setting, a dataset or a row must find one."""
-    datasets = [column.dataset for column in suite.columns]
+    datasets = [name for c in suite.columns for name in (c.dataset, c.label) if name]
     titles = [row.title for row in suite.rows]
     with _blame(f"{where}: settings"):
         _require_settings(suite.settings, models)

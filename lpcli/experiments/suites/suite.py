@@ -1,6 +1,7 @@
 """A suite is data: columns, rows, seeds and published figures."""
 
 import re
+from collections.abc import Collection
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -52,6 +53,10 @@ class Column(Reading, ProtocolChoices):
     def _from_name(cls, given: Any) -> Any:
         return {"dataset": given} if isinstance(given, str) else given
 
+    def among(self, names: Collection[str]) -> str:
+        """The name under which a row's keys mean this column: its label if they have that."""
+        return self.label if self.label and self.label in names else self.dataset
+
 
 class Row(Schema):
     model: Label
@@ -59,7 +64,7 @@ class Row(Schema):
     settings: dict[str, Any] = Field(default_factory=dict)
     presets: bool | None = None  # whether the model's preset for each dataset applies
     only_with_time: bool = False  # it is no row on a graph without times
-    # The remaining keys go by dataset.
+    # The remaining keys go by a column's label or dataset.
     per_dataset: dict[str, dict[str, Any]] = Field(default_factory=dict)
     skip: list[str] = Field(default_factory=list)
     published: dict[str, Published] = Field(default_factory=dict)

@@ -20,6 +20,7 @@ _Positive = Annotated[float, Field(gt=0)]
 
 class ItemKnnSettings(Settings):
     neighbours: _Count | None = Field(None, description="similar items of each; null chooses")
+    normalise: bool | None = Field(None, description="an item's cosines sum to 1; null chooses")
 
 
 class EaseSettings(Settings):

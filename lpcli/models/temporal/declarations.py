@@ -25,9 +25,9 @@ class RecencySettings(Settings):
 
 
 class TgnSettings(TrainingSettings):
-    epochs: Epochs = 20
-    patience: Patience = 4
-    lr: LearningRate = 3e-4
+    epochs: Epochs = 8
+    patience: Patience = 3
+    lr: LearningRate = 1e-3
     hidden: Hidden = Field(
         100, ge=2, multiple_of=2, description="width of memory, time and vectors"
     )
@@ -53,7 +53,7 @@ TEMPORAL_MODELS = [
         "recency",
         "temporal",
         "the latest contacts, or both ends lately active",
-        "a one-line rule",
+        "lpcli's own, after Poursafaei et al. 2022",
         "lpcli.models.temporal.rules:Recency",
         RecencySettings,
         space={"memory": Range(0.1, 1e6, log=True)},

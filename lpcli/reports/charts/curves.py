@@ -9,6 +9,7 @@ from lpcli.evaluation.evaluation import Evaluation
 
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 201) ** 2  # dense where good models differ
 RECALLS = np.arange(1, 201) / 200
+STRETCHES = 8  # of a test period
 BINS = 32  # 0, 1, 2-3, 4-7 and so on: a count's bin is its number of binary digits
 
 
@@ -19,6 +20,7 @@ class Curves:
     true_positive_rates: Floats | None  # at FALSE_POSITIVE_RATES
     precisions: Floats | None  # at RECALLS
     binned: Floats | None  # [degree or common neighbours, the metric's sum or links, BINS]
+    in_time: Floats | None  # with times: [new or repeated, the metric's sum or links, STRETCHES]
 
 
 def curves_of(test: Evaluation, metric: str) -> Curves:
@@ -28,7 +30,7 @@ def curves_of(test: Evaluation, metric: str) -> Curves:
         weights = test.link_weights(metric)
         binned = np.array([_binned(values, weights, each[test.is_link]) for each in counts])
     if test.own_counts is not None:
-        return Curves(None, None, binned)
+        return Curves(None, None, binned, _in_time(test, metric))
     order = np.argsort(-test.scores)
     last_of_tie = np.flatnonzero(np.diff(test.scores[order], append=-np.inf))
     hits = np.cumsum(test.is_link[order])[last_of_tie]  # [thresholds]
@@ -38,7 +40,21 @@ def curves_of(test: Evaluation, metric: str) -> Curves:
         # The step function whose area is the average precision.
         (hits / (hits + misses))[np.searchsorted(recall, RECALLS)],
         binned,
+        _in_time(test, metric),
     )
+
+
+def _in_time(test: Evaluation, metric: str) -> Floats | None:
+    if test.times is None or test.is_repeat is None:
+        return None
+    earlier = np.sort(test.times).searchsorted(test.times)
+    cells = test.is_repeat * STRETCHES + earlier * STRETCHES // len(earlier)
+    weights = test.link_weights(metric)
+    sums = [
+        np.bincount(cells, each, 2 * STRETCHES)
+        for each in (weights * test.per_link[metric], weights)
+    ]
+    return np.stack([each.reshape(2, STRETCHES) for each in sums], axis=1)
 
 
 def bin_start(number: int) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 from lpcli.arrays import Floats
 from lpcli.reports.charts.curves import FALSE_POSITIVE_RATES, RECALLS, Curves, bin_start, curves_of
 from lpcli.reports.charts.model import Axis, Chart, Panel, Series
+from lpcli.reports.charts.period import period_chart
 from lpcli.reports.charts.score_column import ScoreColumn, runs_sentences
 from lpcli.reports.entries import Entry
 from lpcli.runs.records import Run
@@ -49,7 +50,12 @@ def pair_charts(column: ScoreColumn, store: Store) -> list[Chart]:
     ]
     if not any(sample.read for sample in samples):
         return [Chart("pairs", "Curves of the test pairs", [], remarks)]
-    return [_threshold_chart(column, samples, remarks), _kinds_chart(column, samples, remarks)]
+    charts = [_threshold_chart(column, samples, remarks), _kinds_chart(column, samples, remarks)]
+    timed = {
+        s.entry: [(run, c.in_time) for run, c in s.read if c.in_time is not None] for s in samples
+    }
+    timed = {entry: sums for entry, sums in timed.items() if sums}
+    return [period_chart(column, timed), *charts] if timed else charts
 
 
 def _sample(entry: Entry, metric: str, store: Store) -> _Sample:
