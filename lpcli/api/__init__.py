@@ -1,5 +1,6 @@
 """lpcli from Python. The commands call the same functions."""
 
+from lpcli.api.ablating import ablate
 from lpcli.api.evaluating import evaluate, evaluate_scores
 from lpcli.api.loading import Data, load
 from lpcli.api.predicting import predict
@@ -10,6 +11,7 @@ __all__ = [
     "Data",
     "Report",
     "Trained",
+    "ablate",
     "evaluate",
     "evaluate_scores",
     "load",

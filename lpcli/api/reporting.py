@@ -23,6 +23,7 @@ class Report:
     tables: list[Table]
     store: Store
     inputs: Sequence[Path] = ()  # the files of its suite
+    complete: bool = True  # whether every run that it was to make has finished
 
     @property
     def cells(self) -> list[Figure]:
@@ -49,13 +50,15 @@ def report(
     datasets: Sequence[str] = (),
     models: Sequence[str] = (),
     added_models: Sequence[str] = (),
+    against: str | None = None,
     runs: str | Path | None = None,
 ) -> Report:
     """The finished runs as a leaderboard, or as the tables of a suite.
 
     `metrics` replace each dataset's own. `costs` are any of time, memory and parameters.
+    `against` names the row, or its model, from which paired differences are shown.
     """
-    view = View([metric.lower() for metric in metrics], costs)
+    view = View([metric.lower() for metric in metrics], costs, baseline=against)
     for name in (*view.quantities, *view.extras):
         if name not in QUANTITIES:
             raise InputError(f"--metric: {unknown('metric', name, QUANTITIES)}")

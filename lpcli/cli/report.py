@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -6,14 +5,12 @@ from typer import Option
 
 from lpcli import api
 from lpcli.cli import options
-from lpcli.cli.output import say, show
-from lpcli.errors import InputError
-from lpcli.files import write_output
-from lpcli.reports.rendering import Format
-from lpcli.runs.outputs import check_output
+from lpcli.cli.format_options import FormatOptions
+from lpcli.cli.output import say
 
 
 def report(
+    form: FormatOptions,
     suite: Annotated[
         str | None,
         Option(
@@ -25,7 +22,8 @@ def report(
     metrics: Annotated[
         list[str] | None,
         Option(
-            "--metric", help="auc, ap, mrr or hits@K instead of each dataset's own; repeatable."
+            "--metric",
+            help="Such as auc, mrr or recall@20, instead of each dataset's own; repeatable.",
         ),
     ] = None,
     datasets: options.OnlyDatasets = None,
@@ -34,18 +32,13 @@ def report(
     time: Annotated[bool, Option("--time", help="Add the training time.")] = False,
     memory: Annotated[bool, Option("--memory", help="Add the peak memory.")] = False,
     parameters: Annotated[bool, Option("--parameters", help="Add the parameter count.")] = False,
-    output_format: Annotated[
-        Format | None,
-        Option("--format", metavar="NAME", help="table, markdown, csv, json, html or latex."),
+    against: Annotated[
+        str | None,
+        Option(
+            metavar="MODEL", help="Add each row's paired difference from this one, with its test."
+        ),
     ] = None,
-    latex: Annotated[bool, Option("--latex", help="A booktabs table to \\input.")] = False,
-    standalone: Annotated[
-        bool, Option("--standalone", help="LaTeX as a whole document for pdflatex.")
-    ] = False,
     json: options.Json = False,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Write to this file.")
-    ] = None,
     plots: Annotated[
         Path | None, Option(metavar="DIR", help="Also save the charts there, as PDF and PNG.")
     ] = None,
@@ -55,16 +48,7 @@ def report(
 
     Example: lpcli report --suite heterophily --latex -o table.tex
     """
-    asked: set[Format | None] = {
-        output_format,
-        "latex" if latex else None,
-        "json" if json else None,
-    }
-    if standalone:
-        asked = asked - {"latex"} | {"latex-document"}
-    if len(asked := asked - {None}) > 1:
-        raise InputError("choose one of --format, --latex and --json.")
-    chosen = next(iter(asked), None) or "table"
+    form.chosen(json)
     costs = {"time": time, "memory": memory, "parameters": parameters}
     found = api.report(
         suite=suite,
@@ -73,15 +57,9 @@ def report(
         datasets=datasets or [],
         models=models or [],
         added_models=added_models or [],
+        against=against,
         runs=runs,
     )
-    if output is not None:
-        check_output(output, found.inputs, found.store)
-        write_output(output, [found.render(chosen)])
-        say(f"Wrote {output}")
-    elif chosen == "table":
-        show(found.tables, json=False)
-    else:
-        sys.stdout.write(found.render(chosen))
+    form.show(found, json)
     if plots is not None:
         say(f"Wrote {len(found.save_plots(plots))} files to {plots}")

@@ -39,7 +39,11 @@ def baseline_searches(
         ),
     )
     for name in ["item-knn"] if graph.sides.two else ["ra", "aa", "item-knn"]:
-        ranker = rule(name, neighbours=100, normalise=True) if name == "item-knn" else rule(name)
+        ranker = (
+            rule(name, neighbours=100, normalise=True, by_candidate=False)
+            if name == "item-knn"
+            else rule(name)
+        )
         yield name, Search(ranker, partners, Scope("own rows", ranker.width))
     for share in _MEMORIES if graph.events else ():
         for both_ways in {True, not graph.directed}:

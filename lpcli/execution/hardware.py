@@ -3,8 +3,10 @@
 import os
 import platform
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 from typing import Self
 
 from lpcli.errors import InputError
@@ -60,10 +62,17 @@ class Hardware:
 
     def _processor(self) -> str:
         if not self.on_gpu:
-            return platform.machine()
+            return _cpu_name()
         import torch
 
         return torch.cuda.get_device_name(self.device)
+
+
+def _cpu_name() -> str:
+    with suppress(OSError):
+        if named := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text("utf-8")):
+            return named[1]
+    return platform.processor() or platform.machine()
 
 
 def set_environment() -> None:

@@ -129,6 +129,7 @@ def _describe_outside(declaration: Declaration) -> OutsideModel | None:
     return OutsideModel(
         defaults=declaration.settings.model_construct().model_dump(),
         presets=declaration.presets,
+        citation=declaration.citation,
         space={key: repr(values) for key, values in declaration.space.items()},
         imports={each.path: hashlib.sha256(each.source).hexdigest() for each in code.elsewhere},
     )

@@ -80,3 +80,23 @@ def _push(
             received[neighbour] += share
             unpushed[neighbour] += share
     return count
+
+
+@kernel
+def pagerank_rows(
+    indptr: Ints, indices: Ints, nodes: Ints, tolerance: float
+) -> tuple[Ints, Ints, Floats]:
+    """Give the CSR of these nodes' personalised PageRank, as `Proximity.pagerank` finds it."""
+    size = len(indptr) - 1
+    received, unpushed = np.zeros(size), np.zeros(size)
+    reached, queue = np.empty(size, np.int64), np.empty(size, np.int64)
+    starts, columns, values = np.zeros(len(nodes) + 1, np.int64), [np.int32(0)], [np.float32(0)]
+    for row, node in enumerate(nodes):
+        count = _push(indptr, indices, node, tolerance, received, unpushed, reached, queue)
+        for other in np.sort(reached[:count]):
+            if TELEPORT * received[other] >= tolerance:
+                columns.append(np.int32(other))
+                values.append(np.float32(TELEPORT * received[other]))
+            received[other] = unpushed[other] = 0
+        starts[row + 1] = len(columns) - 1
+    return starts, np.array(columns)[1:], np.array(values)[1:]

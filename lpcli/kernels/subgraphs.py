@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +38,26 @@ class Subgraphs(NamedTuple):
     @property
     def num_pairs(self) -> int:
         return len(self.starts) - 1
+
+    def parts(self, count: int) -> list["Subgraphs"]:
+        """Cut the batch into at most `count`, with about as many rows each."""
+        cuts = np.unique(self.starts.searchsorted(np.linspace(0, len(self.nodes), count + 1)))
+        return [self._between(first, last) for first, last in pairwise(cuts.tolist())]
+
+    def _between(self, first: int, last: int) -> "Subgraphs":
+        start, stop = int(self.starts[first]), int(self.starts[last])
+        entries, back = slice(self.indptr[start], self.indptr[stop]), self.transposed_weights
+        return Subgraphs(
+            self.starts[first : last + 1] - start,
+            self.nodes[start:stop],
+            self.labels[start:stop],
+            self.indptr[start : stop + 1] - entries.start,
+            self.indices[entries] - start,
+            self.weights[entries],
+            self.pair_features[first:last],
+            0,
+            None if back is None else back[entries],
+        )
 
     def directed(self, indptr: Ints, indices: Ints) -> "Subgraphs":
         """Let messages follow only the links of this CSR, whose row a has the links a→b."""

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array, eye_array
 from torch import Tensor, nn
 
 from lpcli.arrays import Floats, Ints
+from lpcli.models.dropout import Dropout
 from lpcli.models.sparse import Csr, product
 from lpcli.models.transfer import on_device
 
@@ -39,6 +40,15 @@ class NodeFeatures:
         return Csr.from_arrays(chosen.indptr, chosen.indices, chosen.data, device)
 
 
+def as_dense(rows: FeatureRows, width: int) -> Tensor:
+    """For layers that cannot read sparse rows."""
+    if isinstance(rows, Tensor):
+        return rows
+    dense = rows.values.new_zeros(len(rows.indptr) - 1, width)
+    owners = torch.repeat_interleave(rows.indptr.diff().long(), output_size=len(rows.values))
+    return dense.index_put_((owners, rows.indices.long()), rows.values)
+
+
 class FeatureLinear(nn.Module):
     """Dropout on the raw features, then a linear layer, initialised as `nn.Linear` is."""
 
@@ -49,7 +59,7 @@ class FeatureLinear(nn.Module):
         bound = dimensions**-0.5
         self.weight = nn.Parameter(torch.empty(dimensions, width).uniform_(-bound, bound))
         self.bias = nn.Parameter(torch.empty(width).uniform_(-bound, bound)) if bias else None
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, rows: FeatureRows) -> Tensor:
         if isinstance(rows, Csr):

@@ -67,7 +67,7 @@ def _figure(
         *(table, None, label, dataset, key, "undefined" if value is None else "ok", value),
         n=1,
         published=published,
-        difference=difference,
+        published_difference=difference,
         verdict=verdict,
         fingerprint=record.fingerprint,
     )

@@ -6,21 +6,41 @@ from typing import Literal, get_args
 from rich.console import Console
 
 from lpcli.errors import InputError, unknown
+from lpcli.reports.bibliography import to_bibtex
 from lpcli.reports.formats.data import to_csv, to_document, to_json
 from lpcli.reports.formats.html import to_html
-from lpcli.reports.formats.latex import to_latex
+from lpcli.reports.formats.latex import escape, to_latex
 from lpcli.reports.formats.markdown import to_markdown
 from lpcli.reports.formats.terminal import print_tables
+from lpcli.reports.methods import methods_paragraph
 from lpcli.reports.table import Table
 from lpcli.runs.store import Store
 
-Format = Literal["table", "latex", "latex-document", "markdown", "csv", "json", "html"]
+Format = Literal[
+    "table",
+    "latex",
+    "latex-document",
+    "markdown",
+    "csv",
+    "json",
+    "html",
+    "bibtex",
+    "methods",
+    "latex-methods",
+]
 
 
 def render(tables: list[Table], form: Format, store: Store) -> str:
     match form:
         case "latex" | "latex-document":
             return to_latex(tables, standalone=form == "latex-document")
+        case "bibtex":
+            return to_bibtex(tables)
+        case "methods" | "latex-methods":
+            paragraphs = filter(None, map(methods_paragraph, tables))
+            return "\n".join(
+                f"{text if form == 'methods' else escape(text)}\n" for text in paragraphs
+            )
         case "markdown":
             return to_markdown(tables)
         case "csv":

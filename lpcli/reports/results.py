@@ -1,20 +1,23 @@
 """Entries as a table: a row per model and setting, a column per dataset and quantity."""
 
-import statistics
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
+from lpcli.errors import InputError
 from lpcli.reports import captions
 from lpcli.reports.entries import Benchmark, Entry, Summary, by_benchmark
+from lpcli.reports.estimates import ColumnEstimates
 from lpcli.reports.quantities import QUANTITIES, Quantity
-from lpcli.reports.significance import Judgement, judge_winner
+from lpcli.reports.significance import Judgement
 from lpcli.reports.table import Cell, Figure, Line, Table
 from lpcli.reports.tuning import tuning_document, tuning_sentences
 from lpcli.reports.verdict import RULE, judge_entry
+from lpcli.runs.records import EXTERNAL
 from lpcli.runs.store import Store
 
 
@@ -43,15 +46,26 @@ def results_table(name: str, title: str, entries: list[Entry], view: View, store
     titles = _benchmark_titles(list(benchmarks))
     show_counts = len({len(entry.runs) for entry in entries if entry.runs}) > 1
     columns, row_names = [], list(dict.fromkeys(entry.row for entry in entries))
+    baseline = None if view.baseline is None else _find_row(view.baseline, entries)
     for benchmark, rivals in benchmarks.items():
         for key in dict.fromkeys([*(view.quantities or [benchmark.protocol.metric]), *view.extras]):
             quantity = QUANTITIES[key]
-            judgement = _judge(rivals, len(row_names), quantity, view.alpha, store)
             header = f"{titles[benchmark]}\n{quantity.title}"
+            ranked = _ranked(rivals, quantity)
+            estimates = (
+                ColumnEstimates(ranked, key, store) if quantity.is_metric and ranked else None
+            )
+            judgement = (
+                estimates.judge_winner(len(row_names), view.alpha)
+                if estimates and ranked[1:]
+                else None
+            )
             column = _column(name, header, rivals, quantity, judgement, view, store, show_counts)
             columns.append(column)
-            if view.baseline and quantity.is_metric:
-                columns.append(_paired_column(column, rivals, quantity, view.baseline, store))
+            if estimates:
+                columns += _with_estimates(
+                    column, rivals, [entry for entry, _ in ranked], estimates, baseline, store
+                )
 
     compared = any(column.published for column in columns)
     lines = []
@@ -77,11 +91,14 @@ def results_table(name: str, title: str, entries: list[Entry], view: View, store
     ]
     if compared and not all(entry.as_declared for entry in entries):
         caption.append("Cells whose settings --set changed get no verdict.")
-    if view.baseline:
-        caption.append(f"Δ: the difference from {view.baseline}, paired by split and seed.")
+    if baseline:
+        caption.append(
+            f"Δ: the paired difference from {baseline}, with its 95% interval. p is two-sided and "
+            "Holm-corrected in each column: Wilcoxon's over splits, or on one split Welch's."
+        )
     figures = [figure for column in columns for figure in column.figures.values()]
     caption += captions.grouped_sentences(
-        (figure.label, f"no effect on {figure.dataset}; every score is that of {view.baseline}")
+        (figure.label, f"no effect on {figure.dataset}; every score is that of {baseline}")
         for figure in figures
         if figure.no_effect
     )
@@ -98,13 +115,19 @@ def _ranked(entries: list[Entry], quantity: Quantity) -> list[tuple[Entry, Summa
     return sorted(scored, key=lambda pair: -pair[1].mean)
 
 
-def _judge(
-    entries: list[Entry], rows: int, quantity: Quantity, alpha: float, store: Store
-) -> Judgement | None:
-    """Test the column's best row, if it is a column of scores with a rival in it."""
-    if not quantity.is_metric or len(ranked := _ranked(entries, quantity)) < 2:
-        return None
-    return judge_winner(ranked, rows, quantity.name, alpha, store)
+def _find_row(name: str, entries: list[Entry]) -> str:
+    """The row that has this label, or else the one row of this model."""
+    rows = list(dict.fromkeys(entry.row for entry in entries))
+    wanted = {name.lower(), Path(name).name.lower(), name.rpartition(":")[2].lower()}
+    by_model = [
+        *dict.fromkeys(
+            e.row for e in entries if e.setup.model.removesuffix(EXTERNAL).lower() in wanted
+        )
+    ]
+    found = [row for row in rows if row.lower() == name.lower()] or by_model
+    if len(found) != 1:
+        raise InputError(f"--against {name}: name one of the rows {', '.join(found or rows)}.")
+    return found[0]
 
 
 def _column(
@@ -175,7 +198,7 @@ def _with_published(figure: Figure, entry: Entry, summary: Summary | None, store
         figure,
         published=mean,
         published_std=None if std is None else round(std / 100, 8),
-        difference=summary.mean - mean if summary and margin is not None else None,
+        published_difference=summary.mean - mean if summary and margin is not None else None,
         verdict=verdict,
         margin=margin,
     )
@@ -184,29 +207,62 @@ def _with_published(figure: Figure, entry: Entry, summary: Summary | None, store
 def _verdict_cell(figure: Figure | None) -> Cell:
     if figure is None or figure.verdict is None:
         return Cell()
-    if figure.difference is None or figure.margin is None:
+    if figure.published_difference is None or figure.margin is None:
         return Cell(figure.verdict, "muted")
-    return Cell(f"{100 * figure.difference:+z.2f} ± {100 * figure.margin:.2f} {figure.verdict}")
+    return Cell(
+        f"{100 * figure.published_difference:+z.2f} ± {100 * figure.margin:.2f} {figure.verdict}"
+    )
 
 
-def _paired_column(
-    scores: _Column, entries: list[Entry], quantity: Quantity, base: str, store: Store
-) -> _Column:
-    """Each row's difference from the row `base`, which is also added to the figures of `scores`."""
-    rows = {entry.row: entry for entry in entries}
-    cells, reference = dict.fromkeys(rows, Cell()), rows[base].summary(quantity)
-    for row, entry in rows.items():
-        if row == base or not (reference and (summary := entry.summary(quantity))):
-            continue
-        shared = summary.by_run.keys() & reference.by_run.keys()
-        if gaps := [summary.by_run[run] - reference.by_run[run] for run in sorted(shared)]:
-            mean = statistics.fmean(gaps)
-            spread = f" ± {100 * statistics.stdev(gaps):.2f}" if len(gaps) > 1 else ""
-            same = not any(gaps) and _same_scores(entry, rows[base], store)
-            cells[row] = Cell("no effect", "muted") if same else Cell(f"{100 * mean:+z.2f}{spread}")
-            figure = scores.figures[row]
-            scores.figures[row] = replace(figure, paired_difference=mean, no_effect=same)
-    return _Column(scores.header.replace("\n", "\nΔ "), cells, {}, {})
+def _with_estimates(
+    scores: _Column,
+    entries: list[Entry],
+    ranked: list[Entry],
+    estimates: ColumnEstimates,
+    baseline: str | None,
+    store: Store,
+) -> list[_Column]:
+    """Add intervals and differences to the figures of `scores`. With a baseline, also show them."""
+    base = next((entry for entry in ranked if entry.row == baseline), None)
+    differences = (
+        estimates.differences(base) if base else {} if baseline else estimates.from_the_best
+    )
+    gaps, p_values = ({entry.row: Cell() for entry in entries} for _ in range(2))
+    for entry in ranked:
+        figure = replace(scores.figures[entry.row], interval=estimates.interval(entry))
+        if found := differences.get(entry):
+            same = base is not None and not found.mean and _same_scores(entry, base, store)
+            figure = replace(
+                figure,
+                difference=found.mean,
+                difference_interval=found.interval,
+                p_value=found.p_value,
+                no_effect=same,
+            )
+            bounds = (
+                " [{:+z.2f}, {:+z.2f}]".format(*(100 * end for end in found.interval))
+                if found.interval
+                else ""
+            )
+            gaps[entry.row] = (
+                Cell("no effect", "muted") if same else Cell(f"{100 * found.mean:+z.2f}{bounds}")
+            )
+            p_values[entry.row] = (
+                Cell() if same or found.p_value is None else Cell(_shown_p(found.p_value))
+            )
+        scores.figures[entry.row] = figure
+    title = scores.header.partition("\n")[0]
+    shown = (
+        _Column(scores.header.replace("\n", "\nΔ "), gaps, {}, {}),
+        _Column(f"{title}\np", p_values, {}, {}),
+    )
+    return [
+        column for column in shown if baseline and any(cell.text for cell in column.cells.values())
+    ]
+
+
+def _shown_p(value: float) -> str:
+    return "< 0.001" if value < 0.001 else f"{value:.3f}"
 
 
 def _same_scores(entry: Entry, other: Entry, store: Store) -> bool:

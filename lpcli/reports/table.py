@@ -44,9 +44,13 @@ class Figure:
     splits: int = 0
     published: float | None = None
     published_std: float | None = None
-    difference: float | None = None
+    published_difference: float | None = None
     verdict: str | None = None
-    paired_difference: float | None = None
+    interval: tuple[float, float] | None = None  # 95%, of the mean
+    # From the column's best row, or from the row that was asked for, on the splits that they share.
+    difference: float | None = None
+    difference_interval: tuple[float, float] | None = None
+    p_value: float | None = None
     significant: bool = False
     nearly_constant: bool = False
     reason: str | None = None
@@ -68,10 +72,11 @@ class Table:
     lines: list[Line]
     caption: list[str] = field(default_factory=list)  # sentences
     figures: list[Figure] = field(default_factory=list)
-    # What only the charts need.
+    # What only the charts and the methods paragraph need.
     entries: dict[str, list[Entry]] = field(default_factory=dict)  # by their benchmark's title
     alpha: float = 0.05
     source: str = ""  # of the published figures
+    settings_note: str = ""  # where the settings came from, if the runs do not say
 
     def stub_widths(self, most: float, measure: Measure = cell_len) -> list[float]:
         columns = zip(self.stub_headers, *(line.stubs for line in self.lines), strict=True)

@@ -133,6 +133,7 @@ class OutsideModel(BaseModel, frozen=True):
     presets: dict[str, dict[str, Any]]
     space: dict[str, str]  # the `repr` of each range
     imports: dict[Path, str]  # the SHA-256 of each module from another folder
+    citation: str = ""
 
 
 class Run(Record, frozen=True):

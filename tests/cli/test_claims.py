@@ -35,7 +35,7 @@ def test_a_verdict_shows_its_margin(lpcli):
         "source: a paper\nseeds: 3\ncolumns: [demo]\nrows: [{model: aa, published: {demo: 99}}]"
     )
     [cell] = lpcli("suite run mine.yaml --json").json["cells"]
-    assert 2 * cell["std"] < cell["margin"] < -cell["difference"]
+    assert 2 * cell["std"] < cell["margin"] < -cell["published_difference"]
     assert f"± {100 * cell['margin']:.2f} below" in lpcli("report --suite mine.yaml").text
 
 

@@ -131,8 +131,8 @@ def test_verdicts(lpcli):
     """)
     cells = by_label(lpcli("report --suite paper.yaml --json"))
     assert [cell["verdict"] for cell in cells.values()] == list(cells)
-    assert cells["above"]["difference"] == pytest.approx(0.08, abs=1e-4)
-    assert cells["not comparable"]["difference"] is None
+    assert cells["above"]["published_difference"] == pytest.approx(0.08, abs=1e-4)
+    assert cells["not comparable"]["published_difference"] is None
     assert "because it leaks" in lpcli("report --suite paper.yaml").text
 
     assert (

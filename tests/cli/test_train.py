@@ -189,7 +189,7 @@ def test_ablate_pairs_each_variant_with_the_full_model(lpcli):
     full, *variants = [cell for cell in cells if cell["metric"] == "auc"]
     assert [cell["label"] for cell in variants] == list(MODELS["sieg"].variants)
     for cell in variants:
-        assert cell["paired_difference"] == pytest.approx(cell["mean"] - full["mean"])
+        assert cell["difference"] == pytest.approx(cell["mean"] - full["mean"])
     assert len(list(Path("runs").glob("sieg-*"))) == 14  # without BST is also without FCT
 
 

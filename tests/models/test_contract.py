@@ -47,6 +47,8 @@ def quick(name, overrides, brief=False):
         "walk_epochs": 1,
         "selector_hidden": 16,
     }
+    if name in ("nbfnet", "lpformer"):  # an epoch of theirs has many dear steps
+        smaller |= {"epochs": 1 if brief else 4, "hidden": 8, "layers": 2, "batch_size": 64}
     if streams:
         smaller |= {"hops": 1, "batch_size": 32}
     return {key: value for key, value in smaller.items() if model.has_setting(key)} | dict(

@@ -50,7 +50,7 @@ def gf_cf(matrix):
 
 
 FORMULAS = {
-    "item-knn": (item_knn, {"neighbours": 5, "normalise": True}),
+    "item-knn": (item_knn, {"neighbours": 5, "normalise": True, "by_candidate": False}),
     "ease": (ease, {"penalty": 7}),
     "gf-cf": (gf_cf, {"rank": 4, "low_pass": 0.3}),
 }

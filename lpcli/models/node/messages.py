@@ -73,6 +73,13 @@ class MessageGraph:
         return on_device(rows, self.device)
 
     @cached_property
+    def edge_index(self) -> Tensor:
+        """[2, entries] senders and receivers, as in PyG. An undirected link is there twice."""
+        indptr, senders, _ = self.graph.incoming
+        receivers = np.repeat(np.arange(self.graph.num_nodes), np.diff(indptr))
+        return on_device(np.stack([senders, receivers]), self.device, torch.int64)
+
+    @cached_property
     def mirror(self) -> Tensor:
         """For each entry (i, j) of `adjacency`, the position of (j, i)."""
         order = np.argsort(self.graph.adjacency.indices, kind="stable")

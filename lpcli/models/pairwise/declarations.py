@@ -4,7 +4,7 @@ from pydantic import Field, model_validator
 
 from lpcli.models.declaration import SLOW_SEARCH_PAIRS, Declaration, Presets
 from lpcli.models.node.presets import with_heart
-from lpcli.models.node.settings import LinkBatch, MessageSettings
+from lpcli.models.node.settings import LinkBatch, LinkSettings, MessageSettings
 from lpcli.models.settings import (
     Epochs,
     FeatureDropout,
@@ -13,6 +13,7 @@ from lpcli.models.settings import (
     LearningRate,
     Patience,
     Rate,
+    Share,
     TargetShare,
 )
 from lpcli.models.space import DROPOUT, LEARNING_RATE, Range, Space
@@ -48,6 +49,36 @@ class NcncSettings(NcnSettings):
     max_completions: int = Field(
         64, ge=1, description="neighbours tried per end; hubs get a sample"
     )
+
+
+class LpFormerSettings(MessageSettings):
+    epochs: Epochs = 50
+    patience: Patience = 10
+    lr: LearningRate = 0.005
+    hidden: Hidden = 128
+    target_share: TargetShare = 1.0
+    batch_size: LinkBatch = 1024
+    layers: Layers = 1
+    feature_dropout: FeatureDropout = 0.5
+    dropout: Rate = Field(0.1, description="dropout in the GCN and the attention, and of its nodes")
+    near_threshold: Share = Field(0.01, description="least PageRank of a neighbour of one end")
+    far_threshold: Share = Field(0.01, description="least PageRank of a node beyond the neighbours")
+    tolerance: float = Field(3e-4, gt=0, lt=1, description="of the pushes that find PageRank")
+
+
+class NbfNetSettings(LinkSettings):
+    epochs: Epochs = 20
+    patience: Patience = 4
+    lr: LearningRate = 0.005
+    hidden: Hidden = 32
+    target_share: TargetShare = 1.0
+    batch_size: int = Field(32, ge=1, description="links per step")
+    layers: Layers = 6
+    aggregation: Literal["sum", "pna"] = Field("sum", description="of a node's messages")
+
+    @property
+    def masks_targets(self) -> bool:
+        return True
 
 
 class CountSettings(MessageSettings):
@@ -220,5 +251,31 @@ PAIRWISE_MODELS = [
         {"MPLP+": {"form": "walks"}, "learned scaling": {"scaling": "learned"}},
         space={**_TRAINING, "count_dropout": DROPOUT, "scaling": ("none", "ra", "learned")},
         authors_presets=tuple(_MPLP_PRESETS),
+    ),
+    Declaration(
+        "lpformer",
+        "pairwise",
+        "attention over the nodes that PageRank picks for a pair",
+        "Shomer, Ma, Mao, Li, Wu and Tang 2024",
+        "lpcli.models.pairwise.lpformer:LpFormer",
+        LpFormerSettings,
+        search_pairs=1_000_000,
+        space={
+            "lr": LEARNING_RATE,
+            "dropout": DROPOUT,
+            "feature_dropout": DROPOUT,
+            "layers": Range(1, 3),
+        },
+    ),
+    Declaration(
+        "nbfnet",
+        "pairwise",
+        "learned Bellman-Ford paths from each end",
+        "Zhu, Zhang, Xhonneux and Tang 2021",
+        "lpcli.models.pairwise.nbfnet:NbfNet",
+        NbfNetSettings,
+        variants={"PNA": {"aggregation": "pna"}},
+        search_pairs=SLOW_SEARCH_PAIRS,
+        space={"lr": LEARNING_RATE, "layers": Range(2, 6)},
     ),
 ]

@@ -21,6 +21,9 @@ _Positive = Annotated[float, Field(gt=0)]
 class ItemKnnSettings(Settings):
     neighbours: _Count | None = Field(None, description="similar items of each; null chooses")
     normalise: bool | None = Field(None, description="an item's cosines sum to 1; null chooses")
+    by_candidate: bool | None = Field(
+        None, description="take the candidate's similar items, not the node's items'; null chooses"
+    )
 
 
 class EaseSettings(Settings):

@@ -79,13 +79,15 @@ class ItemKnn(FilterModel[ItemKnnSettings]):
     """Each of a node's items adds its cosine to the items that are most similar to it."""
 
     def choices(self) -> dict[str, Sequence[float]]:
-        return {"neighbours": (20, 100, 500), "normalise": (0, 1)}
+        return {"neighbours": (20, 100, 500), "normalise": (0, 1), "by_candidate": (0, 1)}
 
     def build_filter(self, matrix: csr_array) -> Filter:
         count = int(self.chosen["neighbours"])
         similar = similar_items(matrix, count, self.context.threads)
         if self.chosen["normalise"]:
             similar.data /= np.repeat(similar.sum(axis=1), np.diff(similar.indptr))
+        if self.chosen["by_candidate"]:
+            similar = csr_array(similar.T)
         turned = cache(lambda: csr_array(similar.T))
         width = count * (matrix.nnz // matrix.shape[0] + 1)
         return Filter(lambda rows: rows @ similar, lambda items: turned()[items], width)

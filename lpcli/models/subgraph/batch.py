@@ -1,6 +1,5 @@
 """Extracted subgraphs as the tensors that the networks read."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -27,11 +26,13 @@ class RowFeatures(NamedTuple):
         return cls(features.rows(distinct, device), on_device(of_row, device))
 
 
-@dataclass(frozen=True)
-class SubgraphBatch:
+class SubgraphBatch(NamedTuple):
     """Many subgraphs as one block-diagonal graph; a row is a node of one subgraph."""
 
     num_pairs: int
+    k: int
+    num_labels: int  # one more than its highest
+    starts: Tensor  # [pairs + 1] the first row of each subgraph
     owners: Tensor  # [rows] the subgraph of each row
     labels: Tensor  # [rows] DRNL
     adjacency: Csr  # normalised, with self-loops
@@ -50,6 +51,9 @@ class SubgraphBatch:
         back = subgraphs.transposed_weights
         return cls(
             len(sizes),
+            k,
+            int(subgraphs.labels.max()) + 1,
+            on_device(subgraphs.starts, device),
             on_device(np.repeat(np.arange(len(sizes)), sizes), device),
             on_device(subgraphs.labels, device, torch.int64),
             adjacency,

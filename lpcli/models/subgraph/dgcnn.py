@@ -1,12 +1,17 @@
 """DGCNN: graph convolutions over DRNL labels, SortPool, and two 1-D convolutions."""
 
+from typing import Any
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
+from lpcli.kernels.convolution import gather_tanh, gather_tanh_gradients, highest_rows
+from lpcli.kernels.steps import Matrix
 from lpcli.kernels.subgraphs import MAX_LABEL
 from lpcli.models.features import FeatureLinear
-from lpcli.models.sparse import constant_product
+from lpcli.models.sparse import Csr, constant_product
 from lpcli.models.subgraph.batch import SubgraphBatch
 from lpcli.models.subgraph.declarations import DgcnnSettings
 
@@ -44,27 +49,63 @@ class SubgraphConvolutions(nn.Module):
         outputs: list[Tensor] = []
         for weight, bias, stages in zip(self.weights, self.biases, self.stages, strict=True):
             mixed = outputs[-1] @ weight if outputs else self._mix_inputs(batch, weight)
-            gathered = constant_product(batch.adjacency, batch.transpose, mixed)
-            outputs.append(stages(gathered + bias).tanh())
+            if any(stages.children()) or not mixed.is_cpu:
+                gathered = constant_product(batch.adjacency, batch.transpose, mixed)
+                outputs.append(stages(gathered + bias).tanh())
+            else:
+                outputs.append(_GatherTanh.apply(batch, mixed, bias))  # type: ignore[no-untyped-call]
         return outputs
 
     def _mix_inputs(self, batch: SubgraphBatch, weight: Tensor) -> Tensor:
-        mixed = (self.label_embedding.weight @ weight).index_select(0, batch.labels)
+        mixed = (self.label_embedding.weight[: batch.num_labels] @ weight).index_select(
+            0, batch.labels
+        )
         if self.feature_weights is None or batch.row_features is None:
             return mixed
         encoded: Tensor = self.feature_weights(batch.row_features.distinct)
         return mixed + encoded.index_select(0, batch.row_features.of_row)
 
 
+class _GatherTanh(torch.autograd.Function):
+    """tanh(A mixed + bias) on a CPU, where the three as separate operations take twice as long."""
+
+    @staticmethod
+    def forward(ctx: Any, batch: SubgraphBatch, mixed: Tensor, bias: Tensor) -> Tensor:
+        result = gather_tanh(
+            _arrays(batch.adjacency), mixed.detach().numpy(), bias.detach().numpy()
+        )
+        ctx.transpose, ctx.result = batch.transpose, result
+        return torch.from_numpy(result)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor, Tensor]:
+        of_result = np.ascontiguousarray(gradient.numpy())
+        of_mixed, of_bias = gather_tanh_gradients(_arrays(ctx.transpose), ctx.result, of_result)
+        return None, torch.from_numpy(of_mixed), torch.from_numpy(of_bias)
+
+
+def _arrays(matrix: Csr) -> Matrix:
+    return matrix.indptr.numpy(), matrix.indices.numpy(), matrix.values.numpy()
+
+
 def sort_pool(rows: Tensor, keys: Tensor, batch: SubgraphBatch) -> Tensor:
     """Each subgraph's k rows of highest key, highest first: [kept, width].
 
-    One stable sort orders the whole batch, so nothing is padded to the largest subgraph.
+    On a GPU one stable sort orders the whole batch, so nothing is padded to the largest subgraph.
     """
+    if keys.is_cpu:
+        chosen = highest_rows(
+            np.ascontiguousarray(keys.detach().numpy()), batch.starts.numpy(), batch.k
+        )
+        return rows.index_select(0, torch.from_numpy(chosen))
+    return rows.index_select(0, sorted_together(keys, batch))
+
+
+def sorted_together(keys: Tensor, batch: SubgraphBatch) -> Tensor:
     bits = (keys.detach() + 0.0).view(torch.int32).long()  # adding 0.0 turns -0.0 into 0.0
     ascending = torch.where(bits < 0, bits ^ 0x7FFFFFFF, bits)  # integers ordered as the floats
     order = torch.argsort(batch.owners * 2**32 - ascending, stable=True)
-    return rows.index_select(0, order.index_select(0, batch.leading))
+    return order.index_select(0, batch.leading)
 
 
 class Readout(nn.Module):

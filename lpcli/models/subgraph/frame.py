@@ -2,10 +2,11 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -16,6 +17,7 @@ from lpcli.data.graph import Graph
 from lpcli.kernels.subgraphs import SubgraphExtractor, Subgraphs
 from lpcli.kernels.threads import map_ahead
 from lpcli.models.base import Scorer
+from lpcli.models.dropout import own_randomness
 from lpcli.models.subgraph.declarations import MIN_SORTPOOL_K, DgcnnSettings, SubgraphSettings
 from lpcli.models.training import NeuralModel
 from lpcli.models.transfer import on_device
@@ -30,6 +32,7 @@ _PARTS_AHEAD = 2  # of an oversized batch; the rest waits until the network asks
 _SCORING_PAIRS = 128  # small enough for a CPU's caches
 _GPU_SCALE = 16  # a GPU is bound by its launches instead, and gets larger batches
 _GPU_FEEDERS = 4  # most extraction threads; each keeps a few batches waiting in the GPU's memory
+_FEWEST_SHARED_PAIRS = 24  # of a step, for each thread that shares it
 _SIZE_SAMPLE = 1000
 _SIZE_QUANTILE = 0.6
 
@@ -51,9 +54,7 @@ class SubgraphModel(NeuralModel[SettingsT, Inputs]):
         links, settings, extractor = self.train.links, self.settings, self._extractor(self.train)
         if (count := self.count_targets(len(links))) < len(links):
             links = links[self.random.permutation(len(links))[:count]]
-        # On a CPU the network is nine tenths of the work, and gets most of the threads.
-        threads, use = self.context.threads, partial(self._inputs, graph=self.train)
-        workers = threads // 4 if self.device.type == "cpu" else _gpu_feeders(threads)
+        use, workers = self._training_inputs, self._feeders
         num_blocks = math.ceil(count / _LINKS_PER_BLOCK)
         for block in (links[first::num_blocks] for first in range(num_blocks)):
             negatives = self.non_links.draw(len(block), self.random, against=block)
@@ -66,6 +67,15 @@ class SubgraphModel(NeuralModel[SettingsT, Inputs]):
             ):
                 yield inputs, labels[:size]
                 labels = labels[size:]
+
+    @property
+    def _feeders(self) -> int:
+        """Threads that extract ahead. On a CPU the network is nine tenths of the work."""
+        threads = self.context.threads
+        return threads // 4 if self.device.type == "cpu" else _gpu_feeders(threads)
+
+    def _training_inputs(self, subgraphs: Subgraphs) -> Any:
+        return self._inputs(subgraphs, self.train)
 
     def scorer(self, graph: Graph) -> Scorer:
         self.features_of(graph)  # here, and not by several threads at once
@@ -135,6 +145,55 @@ class SubgraphModel(NeuralModel[SettingsT, Inputs]):
 
 
 class DgcnnModel(SubgraphModel[DgcnnSettingsT, Inputs]):
+    """On several CPU threads, each takes a part of a step's subgraphs through the whole network.
+
+    That scales better than sharing the threads within each of a step's many small operations.
+    """
+
+    def step(self, inputs: Any, labels: Tensor) -> Tensor:
+        if self._sharers == 1:
+            return super().step(inputs, labels)
+        parameters, sizes = [*self.network.parameters()], [size for _, size in inputs]
+
+        def learn(part: Inputs, own_labels: Tensor, seed: int) -> tuple[Tensor, Sequence[Tensor]]:
+            torch.set_num_threads(1)
+            with own_randomness(seed):
+                loss = self.loss(self.network(part), own_labels) * (len(own_labels) / len(labels))
+            return loss.detach(), torch.autograd.grad(loss, parameters, materialize_grads=True)
+
+        seeds = self.random.randint(2**31, size=len(sizes)).tolist()
+        parts = [part for part, _ in inputs]
+        losses, (total, *others) = zip(
+            *self._pool.map(learn, parts, labels.split(sizes), seeds), strict=True
+        )
+        for gradients in others:  # in a fixed order, so that the sum repeats
+            total = torch._foreach_add(total, gradients)
+        for parameter, gradient in zip(parameters, total, strict=True):
+            parameter.grad = gradient.contiguous()
+        self.optimizer.step()
+        return torch.stack(losses).sum()
+
+    @property
+    def _sharers(self) -> int:
+        most = self.settings.batch_size // _FEWEST_SHARED_PAIRS
+        return max(min(self.context.threads, most), 1) if self.device.type == "cpu" else 1
+
+    @property
+    def _feeders(self) -> int:
+        return super()._feeders if self._sharers == 1 else self.context.threads - 1
+
+    @cached_property
+    def _pool(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(self._sharers)
+
+    def _training_inputs(self, subgraphs: Subgraphs) -> Any:
+        if self._sharers == 1:
+            return super()._training_inputs(subgraphs)
+        return [
+            (self._inputs(part, self.train), part.num_pairs)
+            for part in subgraphs.parts(self._sharers)
+        ]
+
     @cached_property
     def sortpool_k(self) -> int:
         """The setting, or else a size that 60% of the training links' subgraphs stay within."""

@@ -4,11 +4,13 @@ from torch import nn
 
 from lpcli.data.graph import Graph
 from lpcli.kernels.subgraphs import Subgraphs
+from lpcli.models.dropout import Dropout
 from lpcli.models.normalisation import NormalisingModel
 from lpcli.models.subgraph.batch import SubgraphBatch
 from lpcli.models.subgraph.declarations import DgcnnSettings
 from lpcli.models.subgraph.dgcnn import READOUT_WIDTH, Dgcnn
 from lpcli.models.subgraph.frame import DgcnnModel
+from lpcli.models.transfer import CPU, in_one_piece
 
 
 class Seal(NormalisingModel[DgcnnSettings], DgcnnModel[DgcnnSettings, SubgraphBatch]):
@@ -17,10 +19,11 @@ class Seal(NormalisingModel[DgcnnSettings], DgcnnModel[DgcnnSettings, SubgraphBa
         dimensions = None if self.features is None else self.features.dimensions
         return nn.Sequential(
             Dgcnn(self.settings, dimensions, self.sortpool_k),
-            nn.Dropout(self.settings.dropout),
+            Dropout(self.settings.dropout),
             nn.Linear(READOUT_WIDTH, 1),
             nn.Flatten(0),
         )
 
     def network_inputs(self, subgraphs: Subgraphs, graph: Graph) -> SubgraphBatch:
-        return SubgraphBatch.of(subgraphs, self.sortpool_k, self.features_of(graph), self.device)
+        batch = SubgraphBatch.of(subgraphs, self.sortpool_k, self.features_of(graph), CPU)
+        return in_one_piece(batch, self.device)

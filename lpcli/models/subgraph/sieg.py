@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from lpcli.data.graph import Graph
 from lpcli.kernels.neighbours import detours
 from lpcli.kernels.subgraphs import PAIR_FEATURES, Subgraphs
+from lpcli.models.dropout import Dropout
 from lpcli.models.features import FeatureLinear, FeatureRows, NodeFeatures
 from lpcli.models.normalisation import NormalisingModel
 from lpcli.models.subgraph.batch import SubgraphBatch
@@ -24,7 +25,7 @@ from lpcli.models.subgraph.dgcnn import (
 from lpcli.models.subgraph.frame import DgcnnModel
 from lpcli.models.subgraph.tokens import Tokens, make_tokens
 from lpcli.models.subgraph.transformer import StructuralTransformer
-from lpcli.models.transfer import on_device
+from lpcli.models.transfer import CPU, in_one_piece, on_device
 
 
 class SiegBatch(NamedTuple):
@@ -53,7 +54,7 @@ class NeighbourhoodBranch(nn.Module):
         rows = torch.cat([*self.convolutions(subgraphs), encoded], dim=1)
         # The sort needs only the last fused channel; the others are computed for kept rows alone.
         with torch.no_grad():
-            keys = (rows @ self.fuse.weight[-1] + self.fuse.bias[-1]).relu()
+            keys = torch.addmv(self.fuse.bias[-1], rows, self.fuse.weight[-1]).relu_()
         kept = self.fuse(sort_pool(rows, keys, subgraphs)).relu_()
         summary: Tensor = self.readout(kept, subgraphs)
         return summary
@@ -81,6 +82,8 @@ class PairBranch(nn.Module):
         assert batch.tokens is not None
         encoded = self.encode(batch.tokens.features)
         summaries = [self.transformer(encoded, group) for group in batch.tokens.groups]
+        if len(summaries) == 1:  # as always with BST
+            return summaries[0]  # type: ignore[no-any-return]
         return torch.cat(summaries).index_select(0, batch.tokens.restore_order)
 
 
@@ -104,7 +107,7 @@ class SiegNetwork(nn.Module):
             self.branches.append(PairBranch(settings, dimensions, dropout))
             widths.append(settings.transformer_hidden)
             self.decoder.append(nn.Linear(sum(widths), widths[0])).append(nn.ReLU())
-        self.decoder.append(nn.Dropout(settings.dropout)).append(nn.Linear(widths[0], 1))
+        self.decoder.append(Dropout(settings.dropout)).append(nn.Linear(widths[0], 1))
 
     def forward(self, batch: SiegBatch) -> Tensor:
         logits: Tensor = self.decoder(torch.cat([branch(batch) for branch in self.branches], dim=1))
@@ -118,7 +121,7 @@ class Sieg(NormalisingModel[SiegSettings], DgcnnModel[SiegSettings, SiegBatch]):
         return SiegNetwork(self.settings, dimensions, self.sortpool_k)
 
     def network_inputs(self, subgraphs: Subgraphs, graph: Graph) -> SiegBatch:
-        settings, device = self.settings, self.device
+        settings, device = self.settings, CPU
         target_rows = (subgraphs.starts[:-1, None] + np.arange(2)).ravel()
         targets = subgraphs.nodes[target_rows].astype(np.int64)
         if settings.spd_scope == "graph":
@@ -127,12 +130,13 @@ class Sieg(NormalisingModel[SiegSettings], DgcnnModel[SiegSettings, SiegBatch]):
         features = self.features_of(graph)
         row_features = features if settings.neighbour_features else None
         or_constant = features or _constant_features(graph.num_nodes)
-        return SiegBatch(
+        batch = SiegBatch(
             SubgraphBatch.of(subgraphs, self.sortpool_k, row_features, device),
             on_device(target_rows, device),
             or_constant.rows(targets, device),
             make_tokens(subgraphs, or_constant, settings, device),
         )
+        return in_one_piece(batch, self.device)
 
 
 @lru_cache(maxsize=1)

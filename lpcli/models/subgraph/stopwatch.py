@@ -33,7 +33,7 @@ def time_stages(settings: SiegSettings, size: int, device: str) -> dict[str, flo
     [group], transformer = tokens.groups, StructuralTransformer(settings).to(device).eval()
 
     def search() -> None:
-        sizes, asking = np.diff(subgraph.starts), group.rows.shape[1]
+        sizes, asking = np.diff(subgraph.starts), group.rows.shape[1] - 1
         node_pair_features(subgraph.indptr, subgraph.indices, subgraph.starts[:-1], sizes, asking)
 
     def attend() -> None:

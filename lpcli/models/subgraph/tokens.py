@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lpcli.arrays import Floats, Ints
+from lpcli.arrays import Array, Floats, Ints
 from lpcli.kernels.node_pairs import node_pair_features
 from lpcli.kernels.subgraphs import PAIR_FEATURES, Subgraphs
 from lpcli.models.features import FeatureRows, NodeFeatures
@@ -19,11 +19,24 @@ _ROWS_PER_UNIT = {"jaccard": 30, "aa": 10, "ra": 10}  # the other features are w
 
 
 class TokenGroup(NamedTuple):
-    """Subgraphs of similar size, padded to the largest. Tokens 0 and 1 are the targets."""
+    """Subgraphs of similar size, padded to the largest. The targets follow the virtual token."""
 
-    nodes: Tensor  # [pairs, tokens] positions in `Tokens.features`
-    padding: Tensor  # [pairs, tokens] bool
-    rows: Tensor  # [pairs, asking tokens, tokens, pair features] rows of the lookup tables
+    nodes: Tensor  # [pairs, nodes] positions in `Tokens.features`
+    rows: Tensor  # [pairs, asking tokens, tokens, pair features] in the lookup tables, end to end
+    with_virtual: Tensor  # [asking tokens, tokens] 1 where either is the virtual token
+    padding: Tensor  # [pairs, 1, 1, tokens] −inf for a token that only pads, and otherwise 0
+
+    @classmethod
+    def of(cls, nodes: Ints, is_token: Array, rows: Ints, device: torch.device) -> "TokenGroup":
+        """Put the virtual token before the nodes'. It looks up each table's row 0."""
+        rows = np.pad(rows, [(0, 0), (1, 0), (1, 0), (0, 0)]) + TABLE_ROWS * np.arange(
+            rows.shape[3]
+        )
+        with_virtual = np.ones(rows.shape[1:3], np.float32)
+        with_virtual[1:, 1:] = 0
+        padding = np.zeros((len(nodes), 1, 1, rows.shape[2]), np.float32)
+        padding[:, 0, 0, 1:][~is_token] = -np.inf
+        return cls(*(on_device(array, device) for array in (nodes, rows, with_virtual, padding)))
 
 
 class Tokens(NamedTuple):
@@ -72,7 +85,7 @@ def make_tokens(
         lookups = table_rows(
             token_pair_features(subgraphs, members, settings), settings.pair_features
         )
-        arrays = nodes.reshape(rows.shape)[members, :longest], ~is_token[members, :longest], lookups
-        groups.append(TokenGroup(*(on_device(array, device) for array in arrays)))
+        own = nodes.reshape(rows.shape)[members, :longest]
+        groups.append(TokenGroup.of(own, is_token[members, :longest], lookups, device))
     restore = np.argsort(np.argsort(classes, kind="stable"))
     return Tokens(features.rows(distinct, device), groups, on_device(restore, device))

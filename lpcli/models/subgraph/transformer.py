@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding_bag, pad
+from torch.nn.functional import embedding, embedding_bag
 
+from lpcli.models.dropout import Dropout
 from lpcli.models.subgraph.declarations import SiegSettings
 from lpcli.models.subgraph.tokens import TABLE_ROWS, TokenGroup
 
 _TARGETS = slice(1, 3)  # the virtual token comes first
+_FEW_TOKENS = 3  # as BST has
 
 
 class Structure(NamedTuple):
@@ -27,6 +29,8 @@ class StructuralTransformer(nn.Module):
     would offer equal values, and the structure would have no effect.
     """
 
+    live_rows: Tensor
+
     def __init__(self, settings: SiegSettings) -> None:
         super().__init__()
         width, heads = settings.transformer_hidden, settings.heads
@@ -34,7 +38,9 @@ class StructuralTransformer(nn.Module):
         self.virtual_bias = nn.Parameter(torch.randn(heads))
         shape = (2, heads, width // heads, len(settings.pair_features), TABLE_ROWS)
         self.tables = nn.Parameter(torch.randn(shape))
-        self.dropout = nn.Dropout(settings.transformer_dropout)
+        # Row 0 of every table is held at zero.
+        self.register_buffer("live_rows", (torch.arange(TABLE_ROWS) > 0).float(), persistent=False)
+        self.dropout = Dropout(settings.transformer_dropout)
         self.blocks = nn.ModuleList(Block(settings) for _ in range(settings.blocks))
         self.norm = nn.LayerNorm(width)
 
@@ -47,18 +53,11 @@ class StructuralTransformer(nn.Module):
         for block in self.blocks[:-1]:
             tokens = block(tokens, structure, slice(None))
         ends: Tensor = self.norm(self.blocks[-1](tokens, structure, _TARGETS))
-        return ends[:, 0] * ends[:, 1]
+        return torch.mul(*ends.unbind(1))
 
     def structure(self, group: TokenGroup) -> Structure:
-        device, (_, asking, tokens, features) = group.rows.device, group.rows.shape
-        # Row 0 of every table is held at zero, and the virtual token looks up that row.
-        tables = (self.tables * (torch.arange(TABLE_ROWS, device=device) > 0)).flatten(3)
-        offsets = TABLE_ROWS * torch.arange(features, device=device)
-        rows = pad(group.rows, (0, 0, 1, 0, 1, 0)) + offsets
-        with_virtual = pad(torch.zeros(asking, tokens, device=device), (1, 0, 1, 0), value=1.0)
-        bias = self.virtual_bias[:, None, None] * with_virtual
-        padding = pad(group.padding, (1, 0))[:, None, None]
-        return Structure(tables, rows, torch.where(padding, -torch.inf, bias))
+        bias = torch.addcmul(group.padding, self.virtual_bias[:, None, None], group.with_virtual)
+        return Structure((self.tables * self.live_rows).flatten(3), group.rows, bias)
 
 
 class Block(nn.Module):
@@ -72,7 +71,7 @@ class Block(nn.Module):
         self.feed_forward = nn.Sequential(
             nn.LayerNorm(width), nn.Linear(width, width), nn.GELU(), nn.Linear(width, width)
         )
-        self.dropout = nn.Dropout(settings.transformer_dropout)
+        self.dropout = Dropout(settings.transformer_dropout)
         # A block starts as the identity. Otherwise its output, alike for all nodes, drowns the
         # targets' features, and u ⊙ v learns their similarity only after the GNN has overfitted.
         for last in (self.merge_heads, self.feed_forward[-1]):
@@ -82,23 +81,41 @@ class Block(nn.Module):
     def forward(self, tokens: Tensor, structure: Structure, asking: slice) -> Tensor:
         """The new vectors of the tokens in `asking`."""
         normed = self.attention_norm(tokens)
-        query = self._by_head(self.query(normed[:, asking]))
-        key, value = map(self._by_head, self.key_value(normed).chunk(2, dim=2))
-        rows = structure.rows[:, asking]
-        logits = (
-            query @ key.transpose(2, 3)
-            + _dots_with_rows(query, structure.tables[0], rows)
-            + _dots_with_rows(key, structure.tables[1], rows.transpose(1, 2)).transpose(2, 3)
+        query = self.query(normed[:, asking].contiguous()).unflatten(2, (self.heads, -1))
+        key, value = self.key_value(normed).unflatten(2, (2, self.heads, -1)).unbind(2)
+        structure = Structure(
+            structure.tables, structure.rows[:, asking], structure.bias[:, :, asking]
         )
-        attention = (logits * query.shape[-1] ** -0.5 + structure.bias[:, :, asking]).softmax(3)
-        attended = (self.dropout(attention) @ value).transpose(1, 2).flatten(2)
+        attend = self._among_few if tokens.shape[1] <= _FEW_TOKENS else self._among_many
+        attended = attend(query, key, value, structure).flatten(2)
         tokens = tokens[:, asking] + self.dropout(self.merge_heads(attended))
         updated: Tensor = tokens + self.dropout(self.feed_forward(tokens))
         return updated
 
-    def _by_head(self, vectors: Tensor) -> Tensor:
-        """[pairs, heads, tokens, head width]"""
-        return vectors.view(*vectors.shape[:2], self.heads, -1).transpose(1, 2)
+    def _among_few(self, query: Tensor, key: Tensor, value: Tensor, structure: Structure) -> Tensor:
+        """By one look-up and elementwise products. All are [pairs, tokens, heads, head width]."""
+        tables, rows, bias = structure
+        summed = embedding(rows, tables.flatten(0, 2).T).sum(3)
+        of_query, of_key = summed.unflatten(3, tables.shape[:3]).unbind(3)
+        query, key = query[:, :, None], key[:, None]
+        logits = torch.addcmul(query * (key + of_query), key, of_key).sum(4)  # [pairs, i, j, heads]
+        attention = bias.permute(0, 2, 3, 1).add(logits, alpha=query.shape[-1] ** -0.5).softmax(2)
+        attended: Tensor = (self.dropout(attention)[..., None] * value[:, None]).sum(2)
+        return attended
+
+    def _among_many(
+        self, query: Tensor, key: Tensor, value: Tensor, structure: Structure
+    ) -> Tensor:
+        """The same by matrix products, which need no vector for each two tokens."""
+        (tables, rows, bias), query, key = structure, query.transpose(1, 2), key.transpose(1, 2)
+        logits = (
+            query @ key.transpose(2, 3)
+            + _dots_with_rows(query, tables[0], rows)
+            + _dots_with_rows(key, tables[1], rows.transpose(1, 2)).transpose(2, 3)
+        )
+        attention = bias.add(logits, alpha=query.shape[-1] ** -0.5).softmax(3)
+        attended: Tensor = self.dropout(attention) @ value.transpose(1, 2)
+        return attended.transpose(1, 2)
 
 
 def _dots_with_rows(vectors: Tensor, table: Tensor, rows: Tensor) -> Tensor:

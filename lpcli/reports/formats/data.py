@@ -7,13 +7,22 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from lpcli.data.formulas import guarded
+from lpcli.reports.methods import methods_paragraph
 from lpcli.reports.table import Figure, Table
 
 
 def to_document(tables: list[Table]) -> dict[str, Any]:
     return {
         "cells": [asdict(figure) for table in tables for figure in table.figures],
-        "tables": [{"table": t.name, "title": t.title, "caption": t.caption} for t in tables],
+        "tables": [
+            {
+                "table": t.name,
+                "title": t.title,
+                "caption": t.caption,
+                "methods": methods_paragraph(t),
+            }
+            for t in tables
+        ],
     }
 
 
@@ -30,6 +39,6 @@ def to_csv(tables: list[Table]) -> str:
 
 
 def _field(value: object) -> object:
-    if isinstance(value, dict | bool):
+    if isinstance(value, dict | bool | tuple):
         return json.dumps(value)
     return guarded(value) if isinstance(value, str) else value

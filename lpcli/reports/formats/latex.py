@@ -2,14 +2,16 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 
 from lpcli.reports.table import Cell, Line, Table, grouped_lines
+from lpcli.runs.records import slug
 
 # What an article's page holds in \footnotesize.
 _DIGITS_PER_LINE = 82
-_CHARACTERS_PER_LINE = 84  # of prose
-_LINES_PER_FLOAT = 36
+_NOTE_CHARACTERS_PER_LINE = 100
+_LINES_PER_FLOAT, _LINES_PER_PAGE = 36, 48  # without the notes, and with them
 _WIDEST_STUB = 26
 
 _SYMBOLS = {
@@ -40,7 +42,7 @@ _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"r
 def to_latex(tables: list[Table], standalone: bool = False) -> str:
     # LaTeX holds back only so many floats, so a document of its own flushes them.
     between = "\\clearpage\n" if standalone else "\n"
-    body = between.join("\n".join(_floats(table)) for table in tables)
+    body = between.join(map("\n".join, map(_floats, tables, _labels(tables))))
     if not standalone:
         return f"% Needs \\usepackage{{booktabs}}.\n{body}"
     preamble = "\\documentclass{article}\n\\usepackage{booktabs}\n"
@@ -63,6 +65,14 @@ def _escape_character(character: str) -> str:
     return f"{{[}}U+{ord(character):04X}{{]}}"
 
 
+def _labels(tables: list[Table]) -> Iterator[str]:
+    """`tab:` and the title in small letters, with a number where two tables share one."""
+    seen: Counter[str] = Counter()
+    for name in (slug(table.title) or "results" for table in tables):
+        seen[name] += 1
+        yield f"tab:{name}" + f"-{seen[name]}" * (seen[name] > 1)
+
+
 def _width(text: str) -> float:
     """Roughly, in the standard font. A code point stands in for any letter that it lacks."""
     narrow = sum(character in " .,()filrstj" for character in text)
@@ -71,12 +81,13 @@ def _width(text: str) -> float:
     return 1.05 * len(text) - 0.4 * narrow + 0.45 * wide + 8 * missing
 
 
-def _floats(table: Table) -> Iterator[str]:
-    """As many floats as the table needs pages. The first carries the caption."""
-    sentences = " ".join([f"{table.title.rstrip('.')}.", *table.caption])
-    caption = f"\\caption[{{{escape(table.title)}}}]{{\\footnotesize {escape(sentences)}}}"
-    pages: list[list[str]] = [[caption, r"\smallskip"]]
-    used = len(sentences) // _CHARACTERS_PER_LINE
+def _floats(table: Table, label: str) -> Iterator[str]:
+    """As many floats as the table needs pages: the caption in the first, the notes in the last."""
+    title, notes = escape(table.title.rstrip(".")), " ".join(table.caption)
+    pages: list[list[str]] = [
+        [f"\\caption[{{{title}}}]{{{title}.}}\\label{{{label}}}", r"\smallskip"]
+    ]
+    used = 1
     for columns in table.panels(_DIGITS_PER_LINE, _WIDEST_STUB, _width):
         rows = grouped_lines(table.lines_in(columns))
         while rows:
@@ -89,6 +100,11 @@ def _floats(table: Table) -> Iterator[str]:
                 lines = lines + rows.pop(0)
             pages[-1].append(_tabular(table, columns, lines))
             used += 3 + len(lines)
+    if used + len(notes) // _NOTE_CHARACTERS_PER_LINE > _LINES_PER_PAGE:
+        pages.append([f"{title} (notes)\\par\\smallskip"])
+    pages[-1] += [f"\\parbox{{\\linewidth}}{{\\scriptsize\\raggedright {escape(notes)}}}"] * bool(
+        notes
+    )
     for page in pages:
         setup = r"\centering\footnotesize\setlength{\tabcolsep}{3pt}"
         yield "\n".join([r"\begin{table}[htbp]", setup, *page, "\\end{table}\n"])

@@ -15,14 +15,21 @@ def escape(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|&~$#]", r"\\\g<0>", text.replace("\n", " "))
 
 
+def markdown_grid(table: Table) -> str:
+    """The table's lines, without its title and caption."""
+    from tabulate import tabulate  # slow to import
+
+    rows = [[*map(escape, line.stubs), *map(_cell, line.cells)] for line in table.lines]
+    headers = [escape(header) for header in [*table.stub_headers, *table.headers]]
+    alignment = ["left"] * len(table.stub_headers) + ["right"] * len(table.headers)
+    return tabulate(
+        rows, headers, "pipe", disable_numparse=True, colalign=alignment if rows else None
+    )
+
+
 def _table(table: Table) -> str:
-    rows = [
-        [escape(header) for header in [*table.stub_headers, *table.headers]],
-        [":--"] * len(table.stub_headers) + ["--:"] * len(table.headers),
-        *([*map(escape, line.stubs), *map(_cell, line.cells)] for line in table.lines),
-    ]
-    grid = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-    return f"### {escape(table.title)}\n\n{grid}\n\n{escape(' '.join(table.caption))}\n"
+    caption = escape(" ".join(table.caption))
+    return f"### {escape(table.title)}\n\n{markdown_grid(table)}\n\n{caption}\n"
 
 
 def _cell(cell: Cell) -> str:
