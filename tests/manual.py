@@ -12,7 +12,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 def blocks(page):
     """Each block's language, the file that its first line names if it does, and its text."""
     for language, text in re.findall(r"(?ms)^```(\w+)\n(.*?)^```", page.read_text("utf-8")):
-        named = re.search(r"\A(?:#!.*\n)?# ([\w-]+\.\w+)$", text, re.MULTILINE)
+        named = re.search(r"\A(?:#!.*\n)?[#%] ([\w-]+\.\w+)$", text, re.MULTILINE)
         yield language, named and named[1], text
 
 

@@ -47,7 +47,10 @@ def run_command(lpcli, words, monkeypatch):
             pytest.fail(f"no test runs {words}")
 
 
-@by_page
+# tests/cli/test_paper.py runs the page that is left out, and compiles what it writes.
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if p.name != "extending.md"], ids=lambda p: p.name
+)
 def test_a_pages_commands_and_examples_run_in_their_order(page, lpcli, monkeypatch):
     monkeypatch.setenv("SLURM_ARRAY_TASK_ID", "1")
     if page.name == "README.md":

@@ -19,7 +19,7 @@ from lpcli.data.task import Part, Queries, Task, unseen_ends
 from lpcli.errors import InputError
 
 AUTO_PAIRS, FEWEST_AUTO_SOURCES = 1_000_000, 100
-_FEWEST_VALID_LISTS, _MOST_VALID_LISTS = 100, 3000  # the most is of a frozen input
+_MOST_VALID_LISTS = 3000  # of a frozen input
 _MOST_DRAWS = 100
 
 
@@ -44,7 +44,7 @@ class AllPartners:
         valid, test = (lists_of(part, self.seen_only) for part in (task.valid_part, task.test_part))
         if count := self.test_sources:
             count = max(AUTO_PAIRS // test.width, FEWEST_AUTO_SOURCES) if count == "auto" else count
-            valid, test = valid.sample(max(count // 4, _FEWEST_VALID_LISTS)), test.sample(count)
+            test = test.sample(count)
         valid = valid if valid.stream else valid.sample(_MOST_VALID_LISTS)
         none = graph.links[:0]
         return task.with_queries(

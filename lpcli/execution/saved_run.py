@@ -104,7 +104,7 @@ class SavedRun:
         dataset, protocol = self._under(negatives)
         split = split_dataset(dataset, protocol, spec.split_seed)
         model = self.model(split, hardware, progress)
-        scores, test = score_model(model, split)
+        scores, test = score_model(model, split, protocol)
         result = run.result.model_copy(update=scores)
         if protocol == spec.setup.protocol:
             if not np.array_equal(test.pairs, read_test_scores(self.folder).pairs):

@@ -2,12 +2,14 @@
 
 import hashlib
 import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from lpcli.data.dataset import Dataset
 from lpcli.data.graph import Graph
+from lpcli.data.protocol import Protocol
 from lpcli.data.splitting import split_dataset
 from lpcli.data.task import Part, Task
 from lpcli.errors import InputError
@@ -16,14 +18,14 @@ from lpcli.evaluation.evaluator import evaluate, evaluate_test, rank_lists
 from lpcli.evaluation.metrics import nearly_constant
 from lpcli.execution.hardware import Hardware
 from lpcli.execution.memory import watch_memory
-from lpcli.models.base import Context, Progress, Training
+from lpcli.models.base import Context, Progress
 from lpcli.models.declaration import Declaration
 from lpcli.models.ranker import Ranker
 from lpcli.models.viewed import ViewedModel
 from lpcli.runs.records import OutsideModel, Result, Run, RunSpec
 from lpcli.runs.store import Store
 
-_MOST_LISTS, _FEWEST_PARTNERS = 3000, 50
+_FEWEST_LISTS, _MOST_LISTS, _FEWEST_PARTNERS = 100, 3000, 50
 _VALIDATION_PAIRS = 12_000, 60_000  # for the slowest models, and for the fastest
 
 
@@ -43,9 +45,10 @@ def train_run(
         task = split_dataset(dataset, protocol, spec.split_seed)
         model = build_model(declaration, spec, task.train, context)
         started = time.perf_counter()
-        training = fit_model(model, declaration, task.valid_part, protocol.metric)
+        validate = validator(declaration, task.valid_part, model.valid_share, protocol.metric)
+        training = model.fit(validate, task.valid_part.input)
         fit_seconds = time.perf_counter() - started + training.resumed_seconds
-        scores, test = score_model(model, task)
+        scores, test = score_model(model, task, protocol)
     epochs = len(training.history)
     pass_seconds = sum(epoch.seconds for epoch in training.history)
     pairs = sum(epoch.pairs for epoch in training.history)
@@ -83,13 +86,15 @@ def build_model(
     return ViewedModel(declaration, settings, train, context)
 
 
-def fit_model(model: ViewedModel, declaration: Declaration, valid: Part, metric: str) -> Training:
-    """Train a model, which learns its validation score and nothing else.
+def validator(
+    declaration: Declaration, valid: Part, share: float, metric: str
+) -> Callable[[Ranker], float]:
+    """Make the function through which a model learns its validation score, and nothing else.
 
-    Ranking every partner after every epoch would outlast the training, so the checkpoint is chosen
-    on a sample of the lists and, unless the model has rows of its own, of their partners.
+    Ranking every partner after every epoch would outlast the training, so it takes a sample of the
+    lists and, unless the model has rows of its own, of their partners.
     """
-    queries = valid.queries.sample(model.valid_share)
+    queries = valid.queries.sample(share)
     pairs = int(np.clip(declaration.search_pairs // 100, *_VALIDATION_PAIRS))
 
     def validate(ranker: Ranker) -> float:
@@ -103,14 +108,19 @@ def fit_model(model: ViewedModel, declaration: Declaration, valid: Part, metric:
         assert score is not None  # checked before any run starts
         return score
 
-    return model.fit(validate, valid.input)
+    return validate
 
 
-def score_model(model: ViewedModel, task: Task) -> tuple[dict[str, Any], Evaluation]:
+def score_model(
+    model: ViewedModel, task: Task, protocol: Protocol
+) -> tuple[dict[str, Any], Evaluation]:
     """Score the validation and the test queries: a Result's fields, and the test's evaluation."""
     valid, progress = task.valid_part, model.context.progress
     scorer = model.scorer(valid.input)
-    on_valid = evaluate(scorer, valid.queries.sample(model.valid_share), progress).metrics
+    queries = valid.queries.sample(model.valid_share)
+    if protocol.test_sources and task.test.lists:  # or it would outlast the test
+        queries = queries.with_most_lists(max(len(task.test.lists) // 4, _FEWEST_LISTS))
+    on_valid = evaluate(scorer, queries, progress).metrics
     if task.test_part.input is not valid.input:
         del scorer  # and what it holds, before the next is made
         scorer = model.scorer(task.test_part.input)

@@ -37,7 +37,7 @@ def ablation(
 
 
 def from_tuned_winners(grid: Grid, versions: Mapping[Source, str], searches: list[Tuning]) -> Grid:
-    """Give each split a cell of its own, whose settings are its search's winner and then the row's.
+    """Give each split a cell of its own, with its search's winner under the row's settings.
 
     A winner holds for its split only: the test links of any other were among its training links.
     """
@@ -52,7 +52,8 @@ def from_tuned_winners(grid: Grid, versions: Mapping[Source, str], searches: lis
         ]
         if not found:
             raise InputError(
-                """Give each split a cell of its own, with its search's winner under the row's settings.
+                f"--tuned: {cell.model.name} has no search on split {split} of "
+                f"{cell.column.title}. "
                 "Run `lpcli tune` with the same data options and seeds first."
             )
         settings = cell.model.resolve("", found[-1].setup.settings | cell.row.settings)

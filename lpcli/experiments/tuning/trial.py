@@ -7,11 +7,10 @@ from typing import Any
 
 from lpcli.data.dataset import Dataset
 from lpcli.data.splitting import validation_split
-from lpcli.evaluation.evaluator import evaluate
 from lpcli.execution.executor import Job
 from lpcli.execution.hardware import Hardware
 from lpcli.execution.memory import watch_memory
-from lpcli.execution.single_run import build_model, fit_model
+from lpcli.execution.single_run import build_model, validator
 from lpcli.models.base import Context, Progress
 from lpcli.runs.records import Trial
 from lpcli.runs.store import Store
@@ -47,10 +46,9 @@ class TrialJob(Job):
                 valid = validation_split(dataset, protocol, self.spec.split_seed, draw)
                 context = Context(self.spec.seed + draw, hardware.device, hardware.threads, report)
                 fitted = build_model(model, self.spec, valid.frozen, context)
-                fit_model(fitted, model, valid, protocol.metric)
-                queries = valid.queries.sample(fitted.valid_share)
-                metrics = evaluate(fitted.scorer(valid.input), queries).metrics
-                scores.append(metrics[protocol.metric] or 0.0)
+                validate = validator(model, valid, fitted.valid_share, protocol.metric)
+                fitted.fit(validate, valid.input)
+                scores.append(validate(fitted.scorer(valid.input)))
                 if draw < len(self.floors) and statistics.fmean(scores) < self.floors[draw]:
                     break
         return Trial(

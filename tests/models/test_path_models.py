@@ -1,0 +1,87 @@
+"""LPFormer against PyG's own forward pass, and NBFNet against a loop over edges."""
+
+import networkx as nx
+import numpy as np
+import pytest
+import torch
+from torch_geometric.nn.models import LPFormer
+
+from lpcli.kernels.proximity import pagerank_rows
+from tests.graphs import all_pairs, build, close, edge_index, random_graph, randomise, to_networkx
+
+
+def pageranks(graph):
+    indptr, indices, values = pagerank_rows(*graph.adjacency, np.arange(graph.num_nodes), 1e-9)
+    return torch.sparse_csr_tensor(
+        *map(torch.tensor, (indptr, indices.astype(int), values))
+    ).to_dense()
+
+
+def test_the_rows_of_pagerank_are_those_of_networkx():
+    graph = random_graph(30, 90)
+    expected = nx.pagerank(to_networkx(graph), 0.85, {4: 1}, tol=1e-12, max_iter=1000)
+    np.testing.assert_allclose(pageranks(graph)[4], [*expected.values()], atol=1e-6)
+
+
+def test_lpformer_scores_as_pygs_does_with_its_own_search():
+    graph = random_graph(40, 70, dimensions=5)
+    model = randomise(
+        build("lpformer", graph, hidden=8, tolerance=1e-9, near_threshold=0.02, far_threshold=0.03)
+    )
+    encoder, ranks, pairs = model.network.encoder, pageranks(graph), all_pairs(graph)
+    # PyG's would attend to an end that is close to the other.
+    distant = np.maximum(ranks[*pairs.T], ranks[*pairs.T[::-1]]).numpy() < 0.02
+    pairs = pairs[distant & ~graph.has_links(pairs) & (graph.degrees[pairs] > 0).all(axis=1)]
+    stock = LPFormer(8, 8, 1, ppr_thresholds=[0, 0.02, 0.03]).eval()
+    stock.load_state_dict(encoder.network.state_dict())
+    with torch.no_grad():
+        expected = stock(
+            torch.tensor(pairs.T), encoder.embed(model.nodes), edge_index(graph), ranks.to_sparse()
+        )
+    assert len(pairs) > 200
+    close(torch.tensor(model.scorer(graph)(pairs)), expected, 1e-3)
+
+
+@pytest.mark.parametrize("aggregation", ["sum", "pna"])
+def test_nbfnet_is_the_iteration_of_its_paper(aggregation, monkeypatch):
+    monkeypatch.setattr("lpcli.models.pairwise.nbfnet._VALUES_AT_ONCE", 100)  # two sources at once
+    graph = random_graph(12, 20)
+    model, network = (
+        build("nbfnet", graph, hidden=4, layers=3, aggregation=aggregation),
+        to_networkx(graph),
+    )
+    decoder = model.network.decoder
+    scales = torch.tensor(np.log(graph.degrees + 2), dtype=torch.float32)
+
+    def aggregate(node, sent):
+        if aggregation == "sum":
+            return [sent.sum(0)]
+        scale = scales[node] / scales.mean()
+        parts = (
+            sent.mean(0),
+            sent.amax(0),
+            sent.amin(0),
+            sent.var(0, correction=0).clamp(min=1e-6).sqrt(),
+        )
+        return [part * factor for part in parts for factor in (1, scale, 1 / scale)]
+
+    def states_from(source):
+        states = boundary = [decoder.query * (node == source) for node in network]
+        for step in decoder.steps:
+            sent = [
+                torch.stack([boundary[v], *(states[u] * step.relation for u in [v, *network[v]])])
+                for v in network
+            ]
+            states = [
+                step.norm(step.combine(torch.cat([states[v], *aggregate(v, sent[v])]))).relu()
+                + states[v]
+                for v in network
+            ]
+        return states
+
+    with torch.no_grad():
+        states, pairs = [*map(states_from, network)], all_pairs(graph)
+        paths = torch.stack(
+            [torch.cat([(states[u][v] + states[v][u]) / 2, decoder.query]) for u, v in pairs]
+        )
+        close(torch.tensor(model.scorer(graph)(pairs)), decoder.head(paths), 1e-3)
