@@ -20,10 +20,13 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports --no-cache
 
 docs: $(INSTALLED)
-	$(BIN)/python docs/tables.py
+	$(BIN)/python docs/tables.py $(RUNS)
 
 benchmark: $(INSTALLED)
+	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[benchmark]'
 	$(BIN)/python -m benchmarks.subgraphs
+	$(BIN)/python -m benchmarks.sieg_step
+	$(BIN)/python -m benchmarks.item_knn
 	$(BIN)/python -m benchmarks.graff
 	$(BIN)/python -m benchmarks.jobs --seeds 3
 	$(BIN)/python -m benchmarks.large_report
@@ -32,6 +35,9 @@ benchmark-scale: $(INSTALLED)
 	$(BIN)/python -m benchmarks.throughput
 	$(BIN)/python -m benchmarks.scale prepare table3 hubs stream
 	$(BIN)/python -m benchmarks.own_graph
+	$(BIN)/python -m benchmarks.per_node
+	$(BIN)/python -m benchmarks.events
+	$(BIN)/python -m benchmarks.withheld
 
 gpu-check: $(INSTALLED)
 	$(BIN)/python -c 'import sys, torch; sys.exit(0 if torch.cuda.is_available() else "torch sees no CUDA GPU")'

@@ -1,11 +1,16 @@
-"""Rewrites the manual's tables of models and datasets from the registries: `make docs`."""
+"""Rewrites the manual's tables: `make docs` from the registries, and with RUNS=FOLDER from runs."""
 
 import re
+import sys
 from pathlib import Path
 
+import yaml
+
+import lpcli
 from lpcli.data.catalog import SOURCES
 from lpcli.data.protocol import metric_title
 from lpcli.models.registry import MODELS
+from lpcli.reports.formats.markdown import markdown_grid
 
 
 def models():
@@ -38,6 +43,31 @@ def regenerated():
         yield page, before + grid + after
 
 
+def with_results(text, runs):
+    """Rewrite each table under a comment `report: KEYWORDS`, which are those of `lpcli.report`.
+
+    A table stays as it is if these runs would give it fewer figures.
+    """
+
+    def rewritten(found):
+        marker, keywords, old = found.groups()
+        table = lpcli.report(runs=runs, **yaml.safe_load(keywords)).tables[0]
+        new = re.sub("-{3,}", "--", re.sub(" +", " ", markdown_grid(table))) + "\n"
+        if _count_filled_cells(new) < _count_filled_cells(old):
+            print(f"Too few runs, so left as it is: {keywords}", file=sys.stderr)
+            return found[0]
+        return marker + new
+
+    return re.sub(r"(<!-- report: (.*) -->\n)((?:\|.*\n)*)", rewritten, text)
+
+
+def _count_filled_cells(grid):
+    return len(re.findall(r"\|[^|\n]*\d\.\d", grid))
+
+
 if __name__ == "__main__":
     for page, text in regenerated():
         page.write_text(text, "utf-8")
+    for folder in sys.argv[1:]:
+        page = Path(__file__).with_name("results.md")
+        page.write_text(with_results(page.read_text("utf-8"), folder), "utf-8")

@@ -9,8 +9,10 @@ from pathlib import Path
 import networkx as nx
 import pytest
 
-from docs.tables import regenerated
-from lpcli.experiments.suites.suite_files import bundled_suites
+from docs.tables import regenerated, with_results
+from lpcli.experiments.suites.suite_files import bundled_suites, read_with_includes
+from lpcli.models.registry import MODELS
+from tests.conftest import DATA_DIR
 from tests.manual import PAGES, ROOT, blocks, commands
 
 by_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -20,9 +22,46 @@ def test_the_generated_tables_are_current():
     assert [page for page, text in regenerated() if page.read_text("utf-8") != text] == []
 
 
+def test_a_results_table_is_written_from_runs_unless_they_would_leave_it_emptier(lpcli):
+    auc = lpcli("train aa --dataset lesmis --json").json["mean"]["auc"]
+    marker = "<!-- report: {datasets: [lesmis]} -->\n"
+    written = with_results(f"Before\n{marker}| old |\n\nAfter\n", "runs")
+    assert re.fullmatch(rf"(?s)Before\n.*\| aa .*{100 * auc:.2f}.*\|\n\nAfter\n", written)
+    assert "old" not in written
+    fuller = f"{marker}| aa | 1.00 |\n| cn | 2.00 |\n"
+    assert with_results(fuller, "runs") == fuller
+
+
 def test_every_bundled_suite_is_documented():
     text = (ROOT / "docs/suites.md").read_text("utf-8")
     assert [name for name in bundled_suites() if f"`{name}`" not in text] == []
+
+
+def shortened(arguments):
+    """The command on two epochs and one seed, with a large bundled suite cut to a corner."""
+    if "--seeds" in arguments:
+        arguments[arguments.index("--seeds") + 1] = "1"
+    match arguments:
+        case ["train" | "tune" | "ablate", name, *_] if name in MODELS:
+            names = [name]
+        case ["suite", "run", name, *options]:
+            suite = read_with_includes(name)[0].suite
+            if suite.kind == "statistics":
+                return [*arguments, "--dataset", "texas"]
+            names = [options[i + 1] for i, word in enumerate(options) if word == "--model"]
+            if not names and name != "compare.yaml":
+                names = [suite.rows[0].model]
+                arguments += ["--model", *names]
+            defaults = {"--seeds": "1", "--dataset": suite.columns and suite.columns[0].dataset}
+            arguments += [
+                word for pair in defaults.items() if pair[0] not in options for word in pair
+            ]
+            names = names or [row.model for row in suite.rows]
+        case _:
+            return arguments
+    has_epochs = any("epochs" in MODELS[name].resolve("", {}).model_dump() for name in names)
+    is_open = not any(word.startswith("epochs=") for word in arguments)
+    return arguments + ["--set", "epochs=2"] * (has_epochs and is_open)
 
 
 def run_command(lpcli, words, monkeypatch):
@@ -31,7 +70,7 @@ def run_command(lpcli, words, monkeypatch):
     match words:
         case ["make", "demo"]:  # after the installation, which needs a network
             [recipe] = re.findall(r"\$\(BIN\)/lpcli (.*)", (ROOT / "Makefile").read_text())
-            lpcli(recipe)
+            lpcli("", *shortened(recipe.split()))
         case ["make", "test"] | ["source", ".venv/bin/activate"]:  # which is how this test runs
             pass
         case ["python", *arguments]:
@@ -39,10 +78,12 @@ def run_command(lpcli, words, monkeypatch):
         case ["lpcli", *arguments] if "--ray" in arguments:  # the cluster's tests run these
             pass
         case ["lpcli", *arguments]:
-            # Without a network and a GPU, a command must get as far as missing one of them.
-            outcome = lpcli("", *arguments, status=None)
-            lacking = "need no download" in outcome.err or "CUDA GPUs" in outcome.err
-            assert outcome.status == 0 or lacking, (words, outcome.err)
+            outcome = lpcli("", *shortened(arguments), status=None)
+            lacks_data = "need no download" in outcome.err and (not DATA_DIR or "ogb" in arguments)
+            assert outcome.status == 0 or lacks_data or "CUDA GPUs" in outcome.err, (
+                words,
+                outcome.err,
+            )
         case _:
             pytest.fail(f"no test runs {words}")
 
@@ -53,6 +94,8 @@ def run_command(lpcli, words, monkeypatch):
 )
 def test_a_pages_commands_and_examples_run_in_their_order(page, lpcli, monkeypatch):
     monkeypatch.setenv("SLURM_ARRAY_TASK_ID", "1")
+    if DATA_DIR:
+        monkeypatch.setenv("LPCLI_DATA", str(DATA_DIR))
     if page.name == "README.md":
         nx.write_edgelist(nx.les_miserables_graph(), "links.csv", delimiter=",", data=["weight"])
     for language, file, text in blocks(page):

@@ -22,22 +22,29 @@ def tuning_sentences(entries: Sequence[Entry]) -> list[str]:
     for entry in entries:
         if entry.tuning:
             searched[entry.row].append((entry.benchmark.title, entry.tuning))
-    sentences = [_search_sentence(row, found) for row, found in searched.items()]
+    alike: dict[object, list[str]] = defaultdict(list)
+    for row, found in searched.items():
+        alike[tuple((title, str(each.budget), each.trials) for title, each in found)].append(row)
+    sentences = [
+        _search_sentence(rows, [each for row in rows for each in searched[row]])
+        for rows in alike.values()
+    ]
     untuned = dict.fromkeys(entry.row for entry in entries if entry.row not in searched)
     if searched and untuned:
         sentences.append(f"Not tuned here: {', '.join(untuned)}.")
     return sentences + _preset_sentences(entries)
 
 
-def _search_sentence(row: str, found: list[tuple[str, TuningSummary]]) -> str:
+def _search_sentence(rows: list[str], found: list[tuple[str, TuningSummary]]) -> str:
     datasets, tunings = zip(*found, strict=True)
     budgets = ", or ".join(dict.fromkeys(str(tuning.budget) for tuning in tunings))
     total = TuningSummary(tunings[0].budget, [s for tuning in tunings for s in tuning.searches])
     per_split = all(search.split_seed is not None for search in total.searches)
     spent = f"{total.seconds:.0f} s" if total.seconds < 100 else f"{total.seconds / 60:.1f} min"
     return (
-        f"{row}: tuned on validation for {', '.join(datasets)}, with a budget of {budgets}"
-        f"{' for each split' * per_split}. That made {plural(total.trials, 'trial')} "
+        f"{', '.join(rows)}: tuned on validation for {', '.join(dict.fromkeys(datasets))}, with a "
+        f"budget of {budgets}{' for each split' * per_split}. "
+        f"That made {plural(total.trials, 'trial')} "
         f"({total.pruned} pruned, {total.failed} failed) in {spent}."
     )
 

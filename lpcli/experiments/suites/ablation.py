@@ -31,9 +31,8 @@ def ablation(
         Row(model=name, label=label, settings=overrides | settings)
         for label, settings in changes.items()
     ]
-    return SuiteFile(
-        Path("ablate"), Suite(title=f"Ablation of {model.name}", columns=columns, rows=rows)
-    )
+    title = f"Ablation of {model.name.rpartition(':')[2]}"  # a class, without its file
+    return SuiteFile(Path("ablate"), Suite(title=title, columns=columns, rows=rows))
 
 
 def from_tuned_winners(grid: Grid, versions: Mapping[Source, str], searches: list[Tuning]) -> Grid:

@@ -127,6 +127,6 @@ def _tabular(table: Table, columns: range, lines: list[Line]) -> str:
 
 
 def _cell(cell: Cell) -> str:
-    text = re.sub(r"^-(?=\d)", "$-$", escape(cell.text))
+    text = re.sub(r"(?<![^ }])-(?=\d)", "$-$", escape(cell.text))
     command = {"best": "textbf", "second": "underline", "muted": "textit"}.get(cell.emphasis or "")
     return (f"\\{command}{{{text}}}" if command else text) + escape(cell.marks)
