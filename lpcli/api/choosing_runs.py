@@ -22,6 +22,7 @@ from lpcli.models.registry import MODELS
 log = logging.getLogger(__name__)
 
 DEFAULT_MODEL = "stack"
+_MOST_TEST_SOURCES = 5000  # the search has a backtest of its own, so a whole test would be wasted
 
 
 def as_data(graph: object, options: dict[str, Any], data_dir: Path | None) -> Data:
@@ -44,8 +45,12 @@ def default_run(data: Data, asked: OpenRequest, monitor: Monitor) -> Path:
     """Train `stack` for full ranking, or find such a run, and return its folder."""
     if data.column.negatives not in (None, "all"):
         refuse_options(["negatives"], "predict, which ranks all partners")
-    column = data.column.model_copy(update={"negatives": "all"})
-    source = data.source.choose(ProtocolChoices(negatives="all", metric=column.metric))
+    is_large = len(data.dataset.graph.sides.sources) > _MOST_TEST_SOURCES
+    sample = data.column.test_sources or (_MOST_TEST_SOURCES if is_large else None)
+    column = data.column.model_copy(update={"negatives": "all", "test_sources": sample})
+    source = data.source.choose(
+        ProtocolChoices(negatives="all", metric=column.metric, test_sources=sample)
+    )
     store, settings = (
         open_store(asked.runs),
         MODELS[DEFAULT_MODEL].resolve(source.name, {}).model_dump(),

@@ -14,7 +14,7 @@ from lpcli.evaluation.evaluator import evaluate, rank_lists
 from lpcli.evaluation.metrics import against_all
 from lpcli.kernels.ranking import highest
 from lpcli.models.ranker import Ranker, Rows
-from tests.graphs import random_digraph, random_graph, split_graph, weight_matrix
+from tests.graphs import build, random_digraph, random_graph, split_graph, weight_matrix
 
 ALL = Protocol(split="60/10/30", negatives="all", negatives_per_link=None, metric="recall@20")
 GRAPHS = {
@@ -73,6 +73,13 @@ def test_partners_that_retrieval_missed_tie_below_all_others(kind):
         return dense.only(dense.scores > 0)
 
     assert measured(Ranker.with_rows(None, rows, 10), task) == oracle(task, scores)
+
+
+@pytest.mark.parametrize("kind", GRAPHS)
+def test_a_heuristics_rows_rank_as_its_pairs_do(kind):
+    task = split_graph(GRAPHS[kind], ALL, 0)
+    ranker = build("cn", task.test_input).scorer(task.test_input)
+    assert measured(ranker, task) == pytest.approx(measured(lambda pairs: ranker(pairs), task))
 
 
 def test_a_node_without_an_input_link_is_no_candidate_in_a_users_graph():
