@@ -31,7 +31,9 @@ def per_node(name, data_dir, options):
     withheld = withheld[withheld.isin(np.unique(given)).all(axis=1)]  # lpcli knows no other node
     truth = as_set(withheld) | {(v, u) for u, v in as_set(withheld)}
 
-    proposed = lpcli.predict(dataset=given, top=10, per_node=True, **options)
+    proposed = lpcli.predict(
+        dataset=lpcli.load(given, name=f"{name}-part"), top=10, per_node=True, **options
+    )
     hits, wanted = came_true(proposed, truth), pd.Series([u for u, _ in truth]).value_counts()
     recall = proposed.source[hits].value_counts().div(wanted, fill_value=0).mean()
     print(
@@ -47,7 +49,9 @@ def forecast(path, separator, options):
         "time", kind="stable"
     )
     cut = int(PAST_SHARE * len(events))
-    proposed = lpcli.predict(dataset=events[:cut], directed=True, top=1000, **options)
+    proposed = lpcli.predict(
+        dataset=lpcli.load(events[:cut], name=path.stem, directed=True), top=1000, **options
+    )
     trust, hits = proposed.attrs["trust"], came_true(proposed, as_set(events[cut:]))
     print(
         f"{path.name}: precision of the top 1,000 stated {trust['precision']:.3f} "

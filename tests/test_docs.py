@@ -13,7 +13,7 @@ from docs.tables import regenerated, with_results
 from lpcli.experiments.suites.suite_files import bundled_suites, read_with_includes
 from lpcli.models.registry import MODELS
 from tests.conftest import DATA_DIR
-from tests.manual import PAGES, ROOT, blocks, commands
+from tests.manual import PAGES, ROOT, blocks, commands, example_file
 
 by_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -42,7 +42,7 @@ def shortened(arguments):
     if "--seeds" in arguments:
         arguments[arguments.index("--seeds") + 1] = "1"
     match arguments:
-        case ["train" | "tune" | "ablate", name, *_] if name in MODELS:
+        case ["train" | "tune" | "ablate", name, *_]:
             names = [name]
         case ["suite", "run", name, *options]:
             suite = read_with_includes(name)[0].suite
@@ -59,7 +59,7 @@ def shortened(arguments):
             names = names or [row.model for row in suite.rows]
         case _:
             return arguments
-    has_epochs = any("epochs" in MODELS[name].resolve("", {}).model_dump() for name in names)
+    has_epochs = any(n not in MODELS or hasattr(MODELS[n].resolve("", {}), "epochs") for n in names)
     is_open = not any(word.startswith("epochs=") for word in arguments)
     return arguments + ["--set", "epochs=2"] * (has_epochs and is_open)
 
@@ -98,6 +98,7 @@ def test_a_pages_commands_and_examples_run_in_their_order(page, lpcli, monkeypat
         monkeypatch.setenv("LPCLI_DATA", str(DATA_DIR))
     if page.name == "README.md":
         nx.write_edgelist(nx.les_miserables_graph(), "links.csv", delimiter=",", data=["weight"])
+        Path("my_gnn.py").write_text(example_file("extending", "my_gnn.py"), "utf-8")
     for language, file, text in blocks(page):
         if language == "sh":
             for words in commands(text):
