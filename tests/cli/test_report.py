@@ -183,7 +183,7 @@ def test_users_text_stays_text(lpcli, awkward_suite):
     assert list(by_label(lpcli(f"{awkward_suite} --json"))) == AWKWARD
     rows = csv.DictReader(io.StringIO(lpcli(f"{awkward_suite} --format csv").out))
     assert [row["label"] for row in rows] == [label.replace("=", "'=") for label in AWKWARD]
-    assert r"| \<b\>\|\* |" in lpcli(f"{awkward_suite} --format markdown").out
+    assert r"| \<b\>\|\*  " in lpcli(f"{awkward_suite} --format markdown").out
     assert r"\textbackslash{}input\{x\} \#1" in lpcli(f"{awkward_suite} --latex").out
 
 

@@ -11,7 +11,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from lpcli.data.task import Queries
 from lpcli.errors import RunError
 from lpcli.evaluation.evaluator import evaluate
-from lpcli.evaluation.metrics import against_shared, mean_metrics, nearly_constant
+from lpcli.evaluation.metrics import nearly_constant
 
 tied_scores = st.lists(st.integers(-4, 4).map(float), min_size=1, max_size=120).map(np.array)
 HELD_OUT = Queries(
@@ -20,7 +20,10 @@ HELD_OUT = Queries(
 
 
 def compute_metrics(positives, negatives):
-    return mean_metrics(against_shared(positives, negatives))
+    scores = np.concatenate([positives, negatives])
+    pairs = np.column_stack([np.arange(len(scores)), np.full(len(scores), len(scores))])
+    queries = Queries(pairs[: len(positives)], pairs[len(positives) :])
+    return evaluate(lambda asked: scores[asked[:, 0]], queries).metrics
 
 
 @given(st.integers(1, 40), st.integers(1, 30), st.integers(0, 1000))
@@ -35,7 +38,7 @@ def test_links_with_their_own_negatives_rank_as_in_ogb(num_links, rivals, seed):
         asked.append(len(batch))
         return table[batch[:, 0], batch[:, 1] - num_links]
 
-    with patch("lpcli.evaluation.evaluator._PAIRS_PER_CALL", 100):
+    with patch("lpcli.evaluation.evaluator.PAIRS_PER_CALL", 100):
         metrics = evaluate(scorer, Queries(pairs[:, 0], pairs[:, 1:])).metrics
     assert max(asked) <= 100
     scores = {"y_pred_pos": torch.tensor(table[:, 0]), "y_pred_neg": torch.tensor(table[:, 1:])}

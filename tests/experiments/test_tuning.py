@@ -144,7 +144,7 @@ def test_a_suite_gives_every_row_one_budget_and_the_report_says_so(lpcli):
     spent = {(c["model"], c["tuning"] and c["tuning"]["trials"]) for c in document["cells"][:6]}
     assert spent == {("aa", None), ("ppr", 5), ("katz", 5)}
     shown = lpcli("report --suite mine.yaml").text
-    assert "ppr: tuned on validation for lesmis, demo, with a budget of 5 trials for each" in shown
+    assert "ppr, katz: tuned on validation for lesmis, demo, with a budget of 5 trials" in shown
     assert "Not tuned here: aa." in shown
     assert "with a budget of 5 trials" in lpcli("report").text
 

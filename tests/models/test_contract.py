@@ -195,12 +195,12 @@ class OneDeviceOnly(TorchDispatchMode):
 
 @pytest.mark.parametrize(
     "label",
-    # S-VGAE's sampler branches on values, which the meta device does not have, and it has no
-    # product with LightGCN's sparse tensor.
+    # S-VGAE's sampler and PyG's GCN in LPFormer branch on values, which the meta device does not
+    # have, and it has no product with LightGCN's sparse tensor.
     [
         label
         for label, (name, _) in CASES.items()
-        if name in NEURAL and name not in ("s-vgae", "lightgcn")
+        if name in NEURAL and name not in ("s-vgae", "lpformer", "lightgcn")
     ],
 )
 def test_a_training_step_keeps_every_tensor_on_the_chosen_device(label):

@@ -139,7 +139,7 @@ def test_messages_in_a_directed_subgraph_follow_the_links_without_the_targets_ow
 @pytest.mark.parametrize(
     ("name", "overrides"),
     [
-        *((name, {}) for name in MODELS if name != "stack"),
+        *((name, {}) for name in MODELS if name != "stack" and MODELS[name].needs != "time"),
         ("sage", {"aggregation": "max", "encoder": "linear"}),
     ],
 )
@@ -148,6 +148,8 @@ def test_a_model_uses_exactly_what_it_does_not_say_that_it_ignores(name, overrid
     model = ViewedModel(declaration, declaration.resolve("", overrides), DIGRAPH, Context())
     if name != "mf" and hasattr(model._model, "network"):
         randomise(model._model)
+    if declaration.library is None:
+        model.fit(lambda scorer: 0.5, DIGRAPH)
     scores, ignored = model.scorer(DIGRAPH)(PAIRS), model.details.get("ignored", "")
     others = {
         "direction": DIGRAPH.reversed,

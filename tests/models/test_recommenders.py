@@ -132,3 +132,13 @@ def test_retrieval_counts_the_walks_that_do_not_return():
     }
     for name, values in expected.items():
         np.testing.assert_allclose(found.columns[name], values[*pairs.T], atol=1e-5, err_msg=name)
+
+
+def test_gf_cf_repeats_where_many_components_share_the_leading_singular_value():
+    graph = random_graph(900, 500)
+    scores = []
+    for _ in range(3):
+        model = build("gf-cf", graph, rank=16, low_pass=0.3)
+        model.fit(lambda scorer: 0.5)
+        scores.append(model.scorer(graph)(graph.links).tolist())
+    assert scores[0] == scores[1] == scores[2]

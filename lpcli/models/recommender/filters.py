@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
-from scipy.sparse.linalg import svds
 
 from lpcli.arrays import Floats, Ints, Pairs, chunks
 from lpcli.data.graph import Graph
@@ -27,6 +26,7 @@ from lpcli.models.retrieval.item_weights import (
 )
 
 _SCORES_AT_ONCE = 2**23
+_POWER_STEPS = 20
 
 
 class Filter(NamedTuple):
@@ -142,6 +142,8 @@ class GfCf(FilterModel[GfCfSettings]):
 
     def _vectors(self, matrix: csr_array) -> Floats:
         """[items, rank]"""
+        from sklearn.utils.extmath import randomized_svd  # slow to import
+
         rank, latest = int(self.chosen["rank"]), self._latest
         if (
             latest
@@ -150,12 +152,10 @@ class GfCf(FilterModel[GfCfSettings]):
             and not (latest[0] != matrix).nnz
         ):
             return latest[2]
-        if 2 * rank >= min(matrix.shape):  # too near the whole for an iteration
-            _, values, vectors = np.linalg.svd(matrix.toarray(), full_matrices=False)
-        else:
-            _, values, vectors = svds(
-                matrix, rank, v0=np.random.RandomState(0).rand(min(matrix.shape))
-            )
+        # ARPACK restarts at random, or fails, where many components share the singular value 1.
+        _, values, vectors = randomized_svd(
+            matrix, rank, n_oversamples=max(rank // 2, 32), n_iter=_POWER_STEPS, random_state=0
+        )
         self._latest = (
             matrix,
             rank,
