@@ -1,6 +1,5 @@
-"""Reading a CSV of one and of ten million rows, and predicting the top 100 links of Slashdot."""
+"""Reading a CSV of one and of ten million rows."""
 
-import argparse
 import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,7 +7,6 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.scale import in_own_process, quietly
-from benchmarks.timing import add_data_option
 
 ROWS_PER_NODE = 10
 
@@ -28,17 +26,12 @@ def measure(label, *arguments):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    add_data_option(parser)
-    slashdot = parser.parse_args().data_dir / "large/soc-Slashdot0902.txt.gz"
     with TemporaryDirectory() as folder:
         work = Path(folder)
         os.environ |= {"LPCLI_CACHE": str(work / "cache"), "LPCLI_RUNS": str(work / "runs")}
         for rows in (10**6, 10**7):
             write_csv(work / "links.csv", rows)
             measure(f"prepare, {rows:,} rows", "prepare", work / "links.csv")
-        quietly("train", "ra", "--dataset", slashdot)
-        measure("predict --top 100", "predict", *work.glob("runs/ra-*"), "--top", 100)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from lpcli.models.base import Progress
 from lpcli.models.ranker import Ranker, Rows
 
 _FEW_PAIRS = 200_000  # are all scored, even by a model that has rows of its own
-_FOR_THE_GRAPH, _FOR_A_NODE, _LONGEST_SHORTLIST = 24, 200, 5000  # candidates of each node
+_FOR_THE_GRAPH, _FOR_A_NODE, _LONGEST_SHORTLIST = 16, 200, 5000  # candidates of each node
 _NODES_AT_ONCE = 4096
 
 
