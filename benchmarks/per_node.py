@@ -33,7 +33,7 @@ def recalls(folder, sample, threads):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     add_data_option(parser)
-    parser.add_argument("--sample", type=int, default=300)
+    parser.add_argument("--sample", type=int, default=150)
     parser.add_argument("--threads", type=int, default=2)
     arguments = parser.parse_args()
     slashdot = arguments.data_dir / "large/soc-Slashdot0902.txt.gz"
