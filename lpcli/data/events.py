@@ -26,6 +26,11 @@ class Events:
     def __len__(self) -> int:
         return len(self.times)
 
+    @property
+    def mean_gap(self) -> float:
+        """The time per event, by which models make the unit of time irrelevant; 1 if it is 0."""
+        return float(self.times[-1] - self.times[0]) / len(self) or 1.0
+
     def first(self, count: int) -> "Events":
         """Keep the earliest `count`."""
         weights = None if self.weights is None else self.weights[:count]

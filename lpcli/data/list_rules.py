@@ -98,7 +98,7 @@ class HardInTime:
         return task.with_queries(*(self._of(p, random) for p in (task.valid_part, task.test_part)))
 
     def fewest(self, task: Task, graph: Graph) -> Rivals:
-        task = replace(self, per_link=1).add(task, graph, RandomState(0))
+        replace(self, per_link=1).add(task, graph, RandomState(0))  # refuses an unusable split
         return Rivals(self.per_link, "own")
 
     def _of(self, part: Part, random: RandomState) -> Queries:

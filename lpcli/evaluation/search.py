@@ -10,7 +10,7 @@ from lpcli.arrays import Floats, Ints, Pairs, chunks
 from lpcli.data.graph import Graph
 from lpcli.data.partners import Moments, Partners
 from lpcli.evaluation.ranking import Ranking, Shortlist
-from lpcli.kernels.ranking import best_of_rows
+from lpcli.kernels.ranking import best_of_rows, highest
 from lpcli.models.base import Progress
 from lpcli.models.ranker import Ranker, Rows
 
@@ -89,7 +89,8 @@ class Search:
                 np.concatenate([pairs, rows.pairs(asked)]),
                 np.concatenate([scores, rows.scores]),
             )
-            best = _highest(scores, room)
+            best = np.empty(min(room, len(scores)), np.int64)
+            highest(scores, best)
             pairs, scores = pairs[best], scores[best]
         firsts = np.sort(np.unique(graph.oriented(pairs), axis=0, return_index=True)[1])[:count]
         return Best(pairs[firsts], scores[firsts], *(tally // (1 + twice)).tolist())
@@ -125,14 +126,6 @@ class Search:
         links = graph.with_rows(np.concatenate(found)).links
         rows = Rows.unscored(links[:, 0].searchsorted(np.arange(graph.num_nodes + 1)), links[:, 1])
         return lambda places: rows.of(nodes[places])
-
-
-def _highest(scores: Floats, count: int) -> Ints:
-    """The positions of the `count` highest, highest first. Ties keep their order."""
-    if len(scores) <= count:
-        return np.argsort(-scores, kind="stable")
-    contenders = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
-    return contenders[np.argsort(-scores[contenders], kind="stable")[:count]]
 
 
 def _count_among(wanted: Graph, nodes: Ints, rows: Rows) -> int:

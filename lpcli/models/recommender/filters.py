@@ -159,6 +159,6 @@ class GfCf(FilterModel[GfCfSettings]):
         self._latest = (
             matrix,
             rank,
-            np.ascontiguousarray(vectors[values > 1e-4][:rank].T, np.float32),
+            np.ascontiguousarray(vectors[values > 1e-4].T, np.float32),
         )
         return self._latest[2]

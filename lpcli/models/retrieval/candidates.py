@@ -44,8 +44,7 @@ class Retrieval:
         given: Rows | None = None,
     ) -> Iterator[Result]:
         """Retrieve `count` candidates of each node, add the `given`, and `work` on them."""
-        none = Rows.unscored(np.zeros(len(nodes) + 1, np.int64), np.empty(0, np.int32))
-        added, total = given or none, len(self._graph.events or ())
+        added, total = given or Rows.empty(len(nodes)), len(self._graph.events or ())
         seen = np.full(len(nodes), total) if visible is None else visible
         snapshots = self._snapshots(seen) if visible is not None and self._goal.update else seen
         size = np.clip(
@@ -84,7 +83,7 @@ class Retrieval:
             assert structure is not None
             found = structure(nodes, count, given)
         else:
-            none = Rows.unscored(np.zeros(len(nodes) + 1, np.int64), given.partners[:0])
+            none = Rows.empty(len(nodes))
             proposed = structure(nodes, count, none).rows if structure else none
             found = self._recent(nodes, visible, proposed, count, given)
             if structure:

@@ -21,12 +21,11 @@ class Recent:
         indptr, indices = simple.adjacency
         keys = np.repeat(np.arange(graph.num_nodes), np.diff(indptr)) * graph.num_nodes + indices
         asked = events.pairs * graph.num_nodes + events.pairs[:, ::-1]
-        gap = (training.times[-1] - training.times[0]) / len(training) or 1.0
         self._stream = Stream(
             events.pairs.astype(np.int32),
             search(keys, asked).astype(np.int32),
             events.count_earlier(np.arange(len(events))).astype(np.float64),
-            (events.times - training.times[0]) / gap,
+            (events.times - training.times[0]) / training.mean_gap,
             np.ones(len(events), np.float32)
             if events.weights is None
             else events.weights.astype(np.float32),

@@ -68,8 +68,9 @@ class _State:
             network.training,
         )
         self._latest = LastNeighborLoader(graph.num_nodes, model.settings.neighbours, self._device)
-        gap = (training.times[-1] - training.times[0]) / len(training) or 1.0
-        ticks = np.rint((events.times - events.times[0]) / gap * _TICKS_PER_EVENT).astype(np.int64)
+        ticks = np.rint(
+            (events.times - events.times[0]) / training.mean_gap * _TICKS_PER_EVENT
+        ).astype(np.int64)
         self._pairs, self._times = (
             on_device(events.pairs, self._device),
             on_device(ticks, self._device),
