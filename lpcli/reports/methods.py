@@ -33,7 +33,8 @@ def methods_paragraph(table: Table) -> str:
     ]
     sentences += captions.grouped_sentences((title, _seeds(own)) for title, own in columns.items())
     sentences.append(
-        "All models met the same held-out pairs, and the test was scored once, after all choices."
+        "Models that ran on one split met the same held-out pairs, and the test was scored once, "
+        "after all choices."
     )
     sentences += tuning_sentences(entries)
     if not any(entry.tuning for entry in entries):
