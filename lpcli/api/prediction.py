@@ -22,6 +22,7 @@ from lpcli.execution.saved_run import SavedRun
 from lpcli.experiments.session import announce_reading, open_store
 from lpcli.files import write_output
 from lpcli.io.reading import Reading
+from lpcli.models.base import DELIVERED_RULE
 from lpcli.reports.formats.evidence_page import evidence_page
 from lpcli.reports.predictions import (
     Columns,
@@ -224,6 +225,7 @@ def _report(
     has_figures = bool(backtest) or not np.isnan(found.probabilities).all()
     is_optimistic = has_figures and saved.dataset.own.filtered_times_are_lost
     listed_without_link = int((dataset.graph.degrees[np.unique(found.pairs)] == 0).sum())
+    rule = predictor.model.details.get(DELIVERED_RULE)
     summary = SearchSummary(
         found,
         answer.request,
@@ -233,6 +235,7 @@ def _report(
         changed_file=dataset.name if has_changed else None,
         left_out=dataset.statistics.isolated_nodes - listed_without_link,
         is_optimistic=is_optimistic,
+        rule=str(rule) if rule else None,
     )
     sentences = summary.lines()
 
@@ -251,6 +254,7 @@ def _report(
     horizon = predictor.horizon
     search = {
         "model": model_name,
+        "delivered_rule": rule,
         "dataset": dataset.name,
         "run": str(saved.folder),
         "candidates": found.num_scored,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lpcli.arrays import Ints, search
+from lpcli.arrays import Floats, Ints, search
 from lpcli.features.graph_retriever import RetrievedCandidates
 from lpcli.graph.csr import Csr
 from lpcli.graph.events import Events
@@ -30,14 +30,13 @@ class TemporalRetriever:
 
         Args:
             training: The events that the model was trained on. They set the rates of decay and the
-                unit of time, so that a feature means the same on any graph.
+                units, so that a feature means the same on any graph.
             repeats: Whether a node's earlier partners are candidates.
         """
         self._stream = _as_stream(graph, training, repeats)
         self._state = self._initial_state()
-        self._column_numbers = [
-            number for number, name in enumerate(RECENT_FEATURES) if _is_informative(name, graph)
-        ]
+        self._names = [name for name in RECENT_FEATURES if _is_informative(name, graph)]
+        self._columns = np.array([RECENT_FEATURES.index(name) for name in self._names])
 
     def __call__(
         self, nodes: Ints, cutoffs: Ints, proposed: Csr, count: int, given: Csr
@@ -52,10 +51,9 @@ class TemporalRetriever:
         if cutoffs[0] < self._state.done[0]:
             self._state = self._initial_state()
         starts, partners, found = sweep(
-            self._stream, self._state, nodes, cutoffs, proposed[:2], count, given[:2]
+            self._stream, self._state, nodes, cutoffs, proposed[:2], count, given[:2], self._columns
         )
-        names = [RECENT_FEATURES[number] for number in self._column_numbers]
-        columns = dict(zip(names, found.T[self._column_numbers], strict=True))
+        columns = dict(zip(self._names, found, strict=True))
         return RetrievedCandidates(Csr.from_indices(starts, partners), columns)
 
     def _initial_state(self) -> State:
@@ -64,20 +62,24 @@ class TemporalRetriever:
 
 
 def _as_stream(graph: Graph, training: Events, repeats: bool) -> Stream:
-    """Put a graph's events into the arrays that the kernel reads."""
+    """Put a graph's events into the arrays that the kernel reads.
+
+    The units of time and weight are measured on the graph's earliest events, as many as training
+    had. On the model's own graph those are the training events, so no later event moves a unit.
+    """
     events = graph.timeline
+    earliest = events.first(len(training))
     nodes = np.arange(graph.num_nodes)
     indptr, indices = graph.view().adjacency
     entry_keys = np.repeat(nodes, np.diff(indptr)) * graph.num_nodes + indices
     event_keys = events.pairs * graph.num_nodes + events.pairs[:, ::-1]  # from each end
-    weights = np.ones(len(events), np.float32) if events.weights is None else events.weights
     longest_memory = max(len(training), 4 * _SHORTEST_MEMORY)
     return Stream(
         ends=events.pairs.astype(np.int32),
         entries=search(entry_keys, event_keys).astype(np.int32),
         clock=events.count_earlier(np.arange(len(events))).astype(np.float64),
-        times=(events.times - training.times[0]) / training.mean_gap,
-        weights=weights.astype(np.float32, copy=False),
+        times=(events.times - events.times[0]) / earliest.mean_gap,
+        weights=_in_training_unit(events, earliest, training),
         indptr=indptr,
         indices=indices,
         rates=1 / np.geomspace(_SHORTEST_MEMORY, longest_memory, RATES),
@@ -85,6 +87,15 @@ def _as_stream(graph: Graph, training: Events, repeats: bool) -> Stream:
         directed=graph.directed,
         repeats=repeats,
     )
+
+
+def _in_training_unit(events: Events, earliest: Events, training: Events) -> Floats:
+    """Scale the events' weights so that the `earliest` have the same mean as those of training."""
+    if events.weights is None or earliest.weights is None or training.weights is None:
+        return np.ones(len(events), np.float32)
+    own_mean = earliest.weights.mean(dtype=np.float64)
+    scale = training.weights.mean(dtype=np.float64) / own_mean if own_mean else 1.0
+    return np.asarray(events.weights * scale, np.float32)
 
 
 def _is_informative(name: str, graph: Graph) -> bool:

@@ -24,7 +24,8 @@ static graph, from the `reach_*` modules. `sweep` does so in a stream, from the 
 `subgraphs` cuts out enclosing subgraphs, with the `subgraph_*` modules.
 
 `candidate_rows`, `top_k` and `ranking` filter, select and rank rows of scored partners.
-`convolution`, `decay`, `sketches`, `strings`, `trees` and `vectors` each stand alone.
+`convolution`, `decay`, `ranking_loss`, `sketches`, `strings`, `trees` and `vectors` each stand
+alone.
 
 Three idioms serve speed in inner loops. A loop that collects items always writes the next one, and
 then adds a boolean to its count, because a branch there would often be mispredicted. An index is

@@ -32,6 +32,7 @@ def sweep(
     proposed: AdjacencyArrays,
     count: int,
     given: AdjacencyArrays,
+    columns: Ints,
 ) -> tuple[Ints, Ints, Floats]:
     """Find up to `count` candidates of each node at its cutoff, and compute their recent features.
 
@@ -41,9 +42,10 @@ def sweep(
         visible: [rows] how many events each row may see. These cutoffs must not decrease.
         proposed: For each row, more candidates, the best first. They take turns with the stream's.
         given: For each row, partners that are appended to its candidates without any check.
+        columns: The positions in RECENT_FEATURES of the features to return.
 
     Returns:
-        The `indptr` and `indices` of each node's partners, and [entries, RECENT_FEATURES].
+        The `indptr` and `indices` of each node's partners, and their [columns, entries] features.
     """
     num_nodes = len(stream.sides)
     is_bipartite = stream.sides.any()
@@ -52,7 +54,10 @@ def sweep(
 
     indptr = np.zeros(len(nodes) + 1, np.int64)
     partners = np.empty(len(nodes) * count + len(given_partners), np.int32)
-    features = np.empty((len(partners), NUM_RECENT_FEATURES), np.float32)
+    features = np.empty((len(columns), len(partners)), np.float32)
+    # One row's features are written here first, where they fit in the processor's cache.
+    longest_row = count + np.diff(given_indptr).max()
+    row_features = np.empty((longest_row, NUM_RECENT_FEATURES), np.float32)
 
     nearness = np.zeros((num_nodes, NUM_NEARNESS_FEATURES), np.float32)
     reached_buffer = np.empty(MAX_REACHED, np.int32)
@@ -85,9 +90,10 @@ def sweep(
             stop += 1
         indptr[row + 1] = stop
 
-        write_recent_features(
-            stream, state, node, partners[start:stop], nearness, features[start:stop]
-        )
+        write_recent_features(stream, state, node, partners[start:stop], nearness, row_features)
+        for position, column in enumerate(columns):
+            for entry in range(start, stop):
+                features[position, entry] = row_features[entry - start, column]
         clear_recent_walks(nearness, reached)
     num_entries = indptr[-1]
-    return indptr, partners[:num_entries], features[:num_entries]
+    return indptr, partners[:num_entries], features[:, :num_entries]

@@ -19,6 +19,8 @@ Validate: TypeAlias = Callable[[Scorer], float]
 # Takes the share of the work that is done, and a few words on what is going on.
 Progress: TypeAlias = Callable[[float, str], None]
 Details: TypeAlias = dict[str, str | int | float]
+# The key of `Details` under which a model names the simple rule that it gives in place of its own.
+DELIVERED_RULE = "delivered_rule"
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
 

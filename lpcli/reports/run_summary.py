@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from lpcli.evaluation.metrics import Metrics
+from lpcli.models.base import DELIVERED_RULE
 from lpcli.reports import captions
 from lpcli.reports.entries import Entry
 from lpcli.reports.names import dataset_title, model_title
@@ -14,6 +15,7 @@ from lpcli.reports.table import Cell, Line, Table
 from lpcli.reports.tuning import gain_sentence, tuning_document, tuning_sentences
 from lpcli.runs.records import Run
 from lpcli.tasks.protocol import LIST_METRICS, METRICS
+from lpcli.wording import plural
 
 
 def metric_summaries(entry: Entry, statistic: Literal["mean", "std"]) -> Metrics:
@@ -89,7 +91,7 @@ def _summary_cell(entry: Entry, quantity: Quantity) -> Cell:
 
 
 def _detail_sentences(runs: list[Run]) -> list[str]:
-    """Say where runs substituted node features, sampled their validation, or capped subgraphs."""
+    """Say what runs did that their settings do not show, such as capping subgraphs."""
     if not runs:
         return []
     details = [run.result.details for run in runs]
@@ -97,6 +99,12 @@ def _detail_sentences(runs: list[Run]) -> list[str]:
     node_input = details[0].get("node_input", "features")
     if node_input != "features":
         sentences.append(f"In place of node features: {node_input}.")
+    rules = [str(detail[DELIVERED_RULE]) for detail in details if DELIVERED_RULE in detail]
+    if rules:
+        sentences.append(
+            f"In {len(rules)} of {plural(len(runs), 'run')}, the trees did no better than a simple "
+            f"rule, and so the scores are the rule's: {', '.join(dict.fromkeys(rules))}."
+        )
     share = runs[0].spec.setup.settings.get("valid_share", 1)
     if share < 1:
         sentences.append(f"Validation used a fixed sample of its pairs (valid_share={share:g}).")

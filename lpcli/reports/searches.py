@@ -23,6 +23,7 @@ class SearchSummary:
         changed_file: The name of the run's file, if its links have changed since training.
         left_out: How many nodes without a link took no part.
         is_optimistic: Whether the backtest knew of filtered rows from after its cutoff.
+        rule: The simple rule that gave the scores, if the model has delivered one.
     """
 
     prediction: "Prediction"
@@ -33,6 +34,7 @@ class SearchSummary:
     changed_file: str | None
     left_out: int
     is_optimistic: bool
+    rule: str | None
 
     def lines(self) -> list[str]:
         """Say from when the answer holds, what was searched, and its precision and recall."""
@@ -57,12 +59,17 @@ class SearchSummary:
         return [line for line in lines if line]
 
     def _starting_point(self) -> str:
-        """Say which period is forecast, and whether the run's file has moved on since."""
+        """Say which period is forecast, whether a rule answers, and if the file has moved on."""
         sentences = []
         if self.horizon:
             sentences.append(
                 f"This is a forecast for the {self.horizon.words} after the last event, "
                 f"at {self.horizon.start}."
+            )
+        if self.rule:
+            sentences.append(
+                f"The scores of linked nodes are those of a simple rule, {self.rule}, because "
+                "the trees did no better on held-out links."
             )
         if self.changed_file:
             sentences.append(

@@ -309,8 +309,17 @@ def _with_sampled_partners(
 
 def _require_some(part: Part, is_usable: Array) -> None:
     """Raise an InputError if the part has links, and none of them can be ranked."""
-    if len(is_usable) and not is_usable.any():
+    if not len(is_usable) or is_usable.any():
+        return
+    sources = part.queries.positives[:, 0]
+    if part.graph.events and part.graph.has_roles and not part.known.degrees[sources].any():
         raise InputError(
-            f"no {part.name} link can be ranked: each has an end without a link in the input, or "
-            "no other candidate. Hold out other links, or use a larger graph."
+            f"nothing can be forecast: every {part.name} link comes from a source that has no "
+            "earlier link, as a new paper's citations do. To find links that are missing, give "
+            "--no-time. To serve new sources by their attributes, add --features and --hold-out "
+            "nodes to that."
         )
+    raise InputError(
+        f"no {part.name} link can be ranked: each has an end without a link in the input, or "
+        "no other candidate. Hold out other links, or use a larger graph."
+    )

@@ -24,6 +24,7 @@ _NEWCOMER_SHARE = 0.15  # of the nodes, if newcomers are what a model is trained
 _INCIDENTAL_NEWCOMER_SHARE = 0.03  # if it only has to serve them too
 
 _MOST_PERIODS = 12
+_MOST_FORECAST_QUERIES = 20_000
 _CUTOFFS_PER_PERIOD = 2
 _EARLIEST_CUTOFF = 0.25  # as a share of the events
 
@@ -97,8 +98,8 @@ class LinkFolds(Resplit):
         when the budget's positives are drawn, or when enough nodes have been asked about.
         """
         hidden_share = self.hidden_node_share(budget)
-        # A link is the positive of both its ends, so half as many links are enough.
-        budget = replace(budget, min_positives=budget.min_positives // 2 + 1)
+        # A link is the positive of both its ends, and each brings a whole list of negatives.
+        budget = replace(budget, min_positives=budget.min_positives // 4 + 1)
         num_asked = 0
         for fold in link_folds(train, budget, random):
             graph = train.without(fold.masked)
@@ -163,7 +164,7 @@ class EarlierPeriods(Resplit):
             positives = positives[so_far.degrees[positives[:, 0]] > 0]
             num_with_positive = len(np.unique(positives[:, 0]))
             num_queries = num_with_positive + _IDLE_RATE * np.count_nonzero(so_far.degrees)
-            rate = _MOST_QUERY_NODES / len(cutoffs) / num_queries
+            rate = _MOST_FORECAST_QUERIES / len(cutoffs) / num_queries
             queries = _sample_queries(so_far, positives, rate, random)
             yield queries._replace(graph=train, cutoffs=np.full(len(queries.nodes), cutoff))
 
@@ -294,6 +295,8 @@ def _period_cutoffs(train: Graph, period: int) -> Ints:
     positions = len(events) - period - np.arange(_MOST_PERIODS) * stride
     positions = positions[positions >= _EARLIEST_CUTOFF * len(events)]
     cutoffs = np.unique(events.count_earlier(positions))
+    if not cutoffs.any():  # every such period would begin within the first time
+        cutoffs = events.count_earlier(np.array([len(events) - 1]))
     return np.asarray(cutoffs[cutoffs > 0])
 
 

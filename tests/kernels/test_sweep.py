@@ -81,7 +81,12 @@ def stream_of(events, kind, repeats, size=SIZE):
 
 def run_sweep(stream, nodes, cutoffs, count, given):
     state = State.empty(len(stream.sides), len(stream.indices))
-    return sweep(stream, state, nodes, cutoffs, Csr.empty(len(nodes))[:2], count, given[:2])
+    proposed = Csr.empty(len(nodes))[:2]
+    columns = np.arange(len(RECENT_FEATURES))
+    indptr, partners, found = sweep(
+        stream, state, nodes, cutoffs, proposed, count, given[:2], columns
+    )
+    return indptr, partners, found.T
 
 
 def latest_first(items):

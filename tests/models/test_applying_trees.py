@@ -14,6 +14,7 @@ from lpcli.models.base import Context
 from lpcli.models.boosted.trees import Trees
 from lpcli.tasks.rules import TaskRules
 from tests.graphs import build, random_graph
+from tests.models.stacks import fit_with_trees
 
 WIDTH = 7
 TINY = np.float32(1e-35)  # LightGBM reads values up to this magnitude as 0
@@ -160,11 +161,11 @@ def test_stack_scores_from_the_needed_features_as_validation_did_from_all(leaf_p
     context = Context(rules=TaskRules(negatives))
     model = build("stack", graph, context, leaf_pairs=leaf_pairs, newcomer_trees=False, **settings)
     validated = []
-    model.fit(lambda scorer: validated.append(scorer(pairs)) or 0.5)
+    fit_with_trees(model, lambda scorer: validated.append(scorer(pairs)))
 
-    assert len(model.trees.needed_names) < len(model.trees.names)
-    np.testing.assert_array_equal(model.scorer(graph)(pairs), validated[0])
-    np.testing.assert_allclose(sum(model.contributions(graph, pairs).values()), validated[0])
+    assert len(model.ensemble.trees.needed_names) < len(model.ensemble.trees.names)
+    np.testing.assert_array_equal(model.scorer(graph)(pairs), validated[-1])
+    np.testing.assert_allclose(sum(model.contributions(graph, pairs).values()), validated[-1])
 
 
 @pytest.mark.slow

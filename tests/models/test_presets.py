@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from lpcli.experiments.suites.choices import Choices
+from lpcli.experiments.suites.grid import make_grids
+from lpcli.experiments.suites.suite_files import read_with_includes
 from lpcli.models.registry import MODELS
 from lpcli.tasks.protocol import Protocol
 
@@ -55,3 +58,14 @@ def test_a_suite_trains_with_hearts_settings_for_each_kind_of_negatives(lpcli, r
     setups = [record["spec"]["setup"] for record in records]
     widths = {setup["protocol"]["negatives"]: setup["settings"]["hidden"] for setup in setups}
     assert widths == {"supplied": 128, "published-hard": 256}
+
+
+def test_a_row_takes_the_preset_in_place_of_its_settings_where_it_asks(lpcli):
+    Path("mine.yaml").write_text(
+        "columns: [cora, citeseer]\n"
+        "rows: [{model: ncn, presets: false, settings: {hidden: 7}, preset_on: [cora]}]"
+    )
+    [grid] = make_grids(read_with_includes("mine.yaml"), Choices())
+    on_cora, on_citeseer = (cell.setup.settings for cell in grid.cells)
+    assert on_cora == MODELS["ncn"].resolve("cora", {}).model_dump()
+    assert on_citeseer == MODELS["ncn"].resolve("", {"hidden": 7}).model_dump()

@@ -12,6 +12,7 @@ from lpcli.models.base import Context
 from lpcli.models.boosted.trees import Trees
 from lpcli.tasks.rules import TaskRules
 from tests.graphs import build, random_graph
+from tests.models.stacks import fit_with_trees
 
 PAIRS = np.array([[0, 5], [1, 7], [2, 9]])
 both_pipelines = pytest.mark.parametrize("negatives", ["sampled", "all"])
@@ -29,7 +30,7 @@ def padded(graph, num_nodes):
 def fitted(graph, negatives="sampled"):
     context = Context(rules=TaskRules(negatives))
     model = build("stack", graph, context, epochs=1, trees_per_epoch=5, min_targets=1, folds=2)
-    model.fit(lambda scorer: 0.5)
+    fit_with_trees(model)
     return model
 
 
@@ -68,8 +69,8 @@ def test_exactly_the_features_that_it_cannot_have_are_missing_and_the_user_is_to
     assert not features_without_a_value(model, train, monkeypatch)
     assert warnings == []
 
-    expected = {name for name in model.trees.names if name.startswith(prefixes)}
-    needed = expected & set(model.trees.needed_names)
+    expected = {name for name in model.ensemble.trees.names if name.startswith(prefixes)}
+    needed = expected & set(model.ensemble.trees.needed_names)
     larger = padded(train, num_nodes)
     assert features_without_a_value(model, larger, monkeypatch) == needed != set()
     model.scorer(larger)
@@ -89,7 +90,7 @@ def test_the_trees_for_newcomers_do_without_them_too():
 def test_a_misspelt_feature_fails_on_the_training_graph(name, negatives):
     train = random_graph(40, 300, dimensions=2)
     model = fitted(train, negatives)
-    model.trees.needed_names[0] = name
+    model.ensemble.trees.needed_names[0] = name
     with pytest.raises(KeyError, match=name):
         model.scorer(train)(PAIRS)
 

@@ -2,12 +2,10 @@
 
 import numpy as np
 import pytest
-from scipy.optimize import approx_fprime
 
 from lpcli import api
 from lpcli.features.temporal_retriever import TemporalRetriever
 from lpcli.graph.csr import Csr
-from lpcli.models.boosted.softmax import ListSoftmax
 from lpcli.tasks.splitting import split_dataset
 from tests.streams import message_rows, write_rows
 
@@ -124,21 +122,6 @@ def test_the_unit_of_time_does_not_matter(lpcli, model, options):
             api.train(model, data, settings={"epochs": 1} if model == "stack" else {}).mean
         )
     assert found[0] == found[1]
-
-
-def test_the_softmax_has_the_derivatives_of_its_loss():
-    random = np.random.RandomState(0)
-    labels, weights, scores = np.arange(12) % 4 == 1, 1 + random.rand(12), random.randn(12)
-    softmax = ListSoftmax(labels, weights, np.array([7, 0, 5]))
-
-    def loss(values):
-        softmax(values, None)
-        return softmax.loss * weights[labels].sum()
-
-    first, second = softmax(scores, None)
-    np.testing.assert_allclose(first, approx_fprime(scores, loss), atol=1e-5)
-    curvature = approx_fprime(scores, lambda values: softmax(values, None)[0]).diagonal()
-    np.testing.assert_allclose(second, curvature, atol=1e-5)
 
 
 def test_edgebank_has_the_published_figures(lpcli, real_data):

@@ -141,7 +141,8 @@ def _declared_settings(
     """Merge a cell's settings. Later ones win: suite, column, row, and the row's `per_dataset`."""
     shared = _settings_for(model, suite.settings | column.settings)
     for_this_column = row.per_dataset.get(column.among(row.per_dataset), {})
-    return shared | row.settings | for_this_column
+    own = {} if row.has_preset_on(column) else row.settings
+    return shared | own | for_this_column
 
 
 def _settings_for(model: Declaration, settings: Overrides) -> dict[str, Any]:
@@ -151,7 +152,7 @@ def _settings_for(model: Declaration, settings: Overrides) -> dict[str, Any]:
 
 def _preset_name(suite: Suite, row: Row, model: Declaration, column: GridColumn) -> str:
     """Name the preset that a cell starts from, or return "" if it gets none."""
-    if not suite.gives_presets(row):
+    if not suite.gives_presets(row, column.declared):
         return ""
     return model.preset_name(column.source.name, column.source.protocol.validates_on_hard)
 

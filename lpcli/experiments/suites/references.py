@@ -24,7 +24,7 @@ def check_references(suite: Suite, models: list[Declaration], where: str) -> Non
     columns = [name for column in suite.columns for name in (column.dataset, column.label) if name]
     rows = [row.title for row in suite.rows]
     for number, row in enumerate(suite.rows):
-        for key in ("per_dataset", "skip", "published", "not_comparable"):
+        for key in ("per_dataset", "preset_on", "skip", "published", "not_comparable"):
             _require_names(getattr(row, key), "column", columns, f"{where}: rows[{number}].{key}")
     if suite.lead:
         _require_names([suite.lead.row, *suite.lead.over], "row", rows, f"{where}: lead")

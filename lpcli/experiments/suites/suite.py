@@ -87,6 +87,7 @@ class Row(Schema):
     only_with_time: bool = False  # it is no row on a graph without times
     # The remaining keys go by a column's label or dataset.
     per_dataset: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    preset_on: list[str] = Field(default_factory=list)  # where the preset replaces `settings`
     skip: list[str] = Field(default_factory=list)
     published: dict[str, Published] = Field(default_factory=dict)
     not_comparable: dict[str, str] = Field(default_factory=dict)  # why the protocols differ
@@ -102,6 +103,10 @@ class Row(Schema):
         """The row's heading: its label, or else its model with its settings."""
         name = self.model if ":" in self.model else self.model.lower()
         return self.label or " ".join([name, *spell_settings(self.settings)])
+
+    def has_preset_on(self, column: Column) -> bool:
+        """Say whether the model's preset takes the place of the row's settings in a column."""
+        return column.among(self.preset_on) in self.preset_on
 
     @property
     def needs(self) -> set[str]:
@@ -160,11 +165,13 @@ class Suite(Schema):
     speedups: list[Speedup] = Field(default_factory=list)
     scaling: ScalingStudy | None = None
 
-    def gives_presets(self, row: Row) -> bool:
-        """Say whether a row starts from its model's preset for each dataset.
+    def gives_presets(self, row: Row, column: Column) -> bool:
+        """Say whether a row starts from its model's preset for a column's dataset.
 
         Under a budget it does only if it asks, because a preset is tuning that was done beforehand.
         """
+        if row.has_preset_on(column):
+            return True
         return self.tuning is None if row.presets is None else row.presets
 
     @model_validator(mode="after")

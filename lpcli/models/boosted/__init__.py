@@ -1,10 +1,11 @@
-"""`stack`: boosted trees over the features of a pair.
+"""`stack`: the best simple rule for a graph, corrected by boosted trees.
 
 `stack.Stack` is the model. It scores single pairs against sampled negatives, and otherwise ranks
 retrieved lists of candidates. `pair_examples` and `list_examples` turn the task's own rule for
-splitting the training graph into `examples`, `boosting` grows LightGBM's trees on those, and
-`scoring` applies the trees to a graph. All of them get their features through `feature_source`.
+splitting the training graph into `examples` with their `loss`. `rules` fits the best simple rule to
+those, and `boosting` grows LightGBM's trees on top of it. `scoring` applies the resulting
+`ensemble` to a graph. All of them get their features through `feature_source`.
 
-`trees` holds an ensemble, which `tree_text` reads from LightGBM's text. Neither needs LightGBM to
+`trees` holds the trees, which `tree_text` reads from LightGBM's text. Neither needs LightGBM to
 score, so a stored run does not import it.
 """

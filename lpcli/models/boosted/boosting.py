@@ -5,64 +5,103 @@ from typing import Any
 import lightgbm
 import numpy as np
 
-from lpcli.arrays import Ints
+from lpcli.arrays import Floats, Ints
 from lpcli.models.base import Context
 from lpcli.models.boosted.declarations import BoostingSettings
-from lpcli.models.boosted.examples import Examples
-from lpcli.models.boosted.softmax import ListSoftmax
+from lpcli.models.boosted.examples import NUM_CUTS, Examples
+from lpcli.models.boosted.loss import Loss
 from lpcli.models.boosted.trees import Trees
 
 _BINS = 63  # into which the values of a feature are sorted
+_EXAMPLES_FOR_BINS = 50_000
 # The most log-odds that a leaf may add, before the learning rate. Where positives are rare the loss
 # is nearly flat, so an unbounded Newton step can be thousands, and the trees then diverge.
 _LARGEST_STEP = 8.0
+_LEAST_GAIN_OF_AN_EPOCH = 0.01  # as a share of the held-out loss
 
 
 class GrowingTrees(Trees):
-    """An ensemble that is still being boosted. It asks for every feature, as its next tree may."""
+    """Trees that are still being boosted. They ask for every feature, as the next tree may."""
 
-    def __init__(self, examples: Examples, settings: BoostingSettings, context: Context) -> None:
-        """Make an ensemble without any tree, which `boost` will fit to these examples."""
-        self._loss = None
-        if examples.list_sizes is not None:
-            sample_weights = np.asarray(examples.sample_weights)
-            self._loss = ListSoftmax(examples.labels, sample_weights, examples.list_sizes)
-        parameters = _lightgbm_parameters("none" if self._loss else "binary", settings, context)
+    def __init__(
+        self, examples: Examples, start: Floats, settings: BoostingSettings, context: Context
+    ) -> None:
+        """Begin without any tree. `boost` will add trees to the examples' `start` scores."""
+        self._loss = examples.loss
+        self._cuts = examples.cuts
+        self._start = start
+        self._parameters = _lightgbm_parameters(settings, context)
         # The dataset makes the bins and filters the features, so it needs the parameters too.
-        dataset = lightgbm.Dataset(
+        self._dataset = lightgbm.Dataset(
             examples.features,
-            examples.labels,
-            weight=None if self._loss else examples.sample_weights,
+            examples.loss.labels,
+            init_score=start,
             feature_name=examples.names,
-            params=parameters,
+            params=self._parameters,
         )
-        self._booster = lightgbm.Booster(parameters, dataset)
-        super().__init__(self._booster.model_to_string())
+        self._booster = lightgbm.Booster(self._parameters, self._dataset)
+        self._text_without_trees = self._booster.model_to_string()
+        super().__init__(self._text_without_trees)
 
     def boost(self, count: int) -> float:
-        """Add `count` trees, and return the loss on the examples."""
-        for _ in range(count):
-            self._booster.update(fobj=self._loss)
+        """Add `count` trees, and return the examples' loss for each positive."""
+        _add_trees(self._booster, self._loss, count)
         self._read(self._booster.model_to_string())
-        if self._loss:
-            return self._loss.loss
-        return float(self._booster.eval_train()[0][2])
+        return _total_loss(self._booster, self._loss) / self._loss.positive_weight
 
-    def finished(self, count: int | None = None) -> Trees:
-        """Copy the first `count` trees, or all, without the examples that they were fitted to."""
-        return Trees(self._booster.model_to_string(count))
+    def text_of_first(self, count: int) -> str:
+        """Write the first `count` trees as LightGBM's text."""
+        return self._booster.model_to_string(count) if count else self._text_without_trees
+
+    def cross_validate(self, trees_per_epoch: int, most_epochs: int, least_gain: float) -> int:
+        """Count the epochs that lower the loss of examples which the trees are not fitted to.
+
+        Each cut of the examples is held out from trees of its own, which grow on the other cuts.
+
+        Args:
+            least_gain: The share of the starting loss that those epochs must save, or none counts.
+        """
+        cuts = range(NUM_CUTS)
+        boosters = [lightgbm.Booster(self._parameters, self._dataset) for _ in cuts]
+        fitted = [self._loss.over(self._cuts != cut) for cut in cuts]
+        held_out = [self._loss.over(self._cuts == cut) for cut in cuts]
+        losses = [sum(loss(self._start).total for loss in held_out)]
+        while len(losses) <= most_epochs:
+            for booster, loss in zip(boosters, fitted, strict=True):
+                _add_trees(booster, loss, trees_per_epoch)
+            latest_loss = sum(map(_total_loss, boosters, held_out))
+            if latest_loss > (1 - _LEAST_GAIN_OF_AN_EPOCH) * losses[-1]:
+                break
+            losses.append(latest_loss)
+        return len(losses) - 1 if losses[-1] <= (1 - least_gain) * losses[0] else 0
 
     def _needed_columns(self, tested_columns: Ints) -> Ints:
         """Ask for all columns, so that validation's cached features also serve later trees."""
         return np.arange(len(self.names))
 
 
-def _lightgbm_parameters(
-    objective: str, settings: BoostingSettings, context: Context
-) -> dict[str, Any]:
+def _add_trees(booster: lightgbm.Booster, loss: Loss, count: int) -> None:
+    """Boost `count` more trees under a loss."""
+
+    def derivatives(scores: Floats, _dataset: object) -> tuple[Floats, Floats]:
+        """Give the loss's first and second derivatives, as LightGBM asks for them."""
+        value = loss(scores)
+        return value.gradients, value.hessians
+
+    for _ in range(count):
+        booster.update(fobj=derivatives)
+
+
+def _total_loss(booster: lightgbm.Booster, loss: Loss) -> float:
+    """Compute a loss at the scores that a booster's trees so far give its examples."""
+    [result] = booster.eval_train(lambda scores, _: ("loss", loss(scores).total, False))
+    return float(result[2])
+
+
+def _lightgbm_parameters(settings: BoostingSettings, context: Context) -> dict[str, Any]:
     """Translate the settings into LightGBM's parameters, for a fit that repeats exactly."""
     return {
-        "objective": objective,
+        "objective": "none",  # the loss is lpcli's own
         "learning_rate": settings.lr,
         "num_leaves": settings.leaves,
         "min_data_in_leaf": settings.leaf_pairs,
@@ -70,6 +109,7 @@ def _lightgbm_parameters(
         "feature_fraction": settings.column_share,
         "feature_pre_filter": False,
         "max_bin": _BINS,
+        "bin_construct_sample_cnt": _EXAMPLES_FOR_BINS,
         "max_delta_step": _LARGEST_STEP,
         "seed": context.seed % 2**31,
         "deterministic": True,

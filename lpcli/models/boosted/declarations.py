@@ -40,7 +40,7 @@ BOOSTED_MODELS = [
     Declaration(
         "stack",
         "boosted",
-        "boosted trees over pairs or retrieved candidates",
+        "boosted trees that correct the best simple rule",
         "lpcli's own, after Ghasemian et al. 2020",
         "lpcli.models.boosted.stack:Stack",
         BoostingSettings,
@@ -53,7 +53,7 @@ BOOSTED_MODELS = [
             "anchored_share": Range(0.0, 0.6),
         },
         search_pairs=1_000_000,
-        revision=2,
+        revision=3,
         library="lightgbm",
         reads=DIRECTION | WEIGHTS | TIME,
     )

@@ -1,23 +1,48 @@
-"""The labelled pairs that trees are trained on."""
+"""The labelled pairs that the rule and the trees are fitted to."""
 
 from typing import NamedTuple
 
-from lpcli.arrays import Array, Floats, Ints
+import numpy as np
+
+from lpcli.arrays import Floats, Ints, Pairs
+from lpcli.models.boosted.loss import Loss
+
+NUM_CUTS = 3
 
 
 class Examples(NamedTuple):
-    """The labelled pairs that trees are trained on.
+    """The labelled pairs that the rule and the trees are fitted to.
 
     Attributes:
         names: The names of the features.
         features: Consecutive blocks of [examples, names].
-        labels: [examples] marks the positives.
-        sample_weights: [examples], if they do not all count alike.
-        list_sizes: [lists] the sizes of consecutive lists, if only the order within each counts.
+        loss: It holds the examples' labels and weights.
+        cuts: [examples] the part, of `NUM_CUTS`, that each is in for cross-validation.
     """
 
     names: list[str]
     features: list[Floats]
-    labels: Array
-    sample_weights: Floats | None = None
-    list_sizes: Ints | None = None
+    loss: Loss
+    cuts: Ints
+
+    def column(self, name: str) -> Floats:
+        """Gather the [examples] values of one feature."""
+        position = self.names.index(name)
+        return np.concatenate([block[:, position] for block in self.features])
+
+
+def number_pairs(pairs: Pairs) -> Ints:
+    """Number the distinct pairs from 0, whichever end comes first, and give each pair's number."""
+    keys = pairs.min(axis=1) * (int(pairs.max()) + 1) + pairs.max(axis=1)
+    return np.asarray(np.unique(keys, return_inverse=True)[1])
+
+
+def cuts_by_pair(pairs: Pairs) -> Ints:
+    """Deal pairs out to the cuts, so that all the copies of one pair are in the same cut."""
+    scrambled = pairs.min(axis=1) * 7919 + pairs.max(axis=1) * 104_729
+    return np.asarray(scrambled % 1009 % NUM_CUTS)
+
+
+def cuts_in_order(count: int) -> Ints:
+    """Deal examples that are in order of time out to consecutive cuts."""
+    return np.arange(count) * NUM_CUTS // count

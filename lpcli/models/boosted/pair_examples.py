@@ -11,8 +11,9 @@ from lpcli.arrays import Pairs
 from lpcli.graph.graph import Graph
 from lpcli.models.base import Context
 from lpcli.models.boosted.declarations import BoostingSettings
-from lpcli.models.boosted.examples import Examples
+from lpcli.models.boosted.examples import Examples, cuts_by_pair
 from lpcli.models.boosted.feature_source import FeatureSource
+from lpcli.models.boosted.loss import Loss
 from lpcli.tasks.candidates import Candidates
 from lpcli.tasks.resplits import TrainingBudget, hide_nodes, link_folds
 from lpcli.tasks.rules import TaskRules
@@ -80,6 +81,7 @@ def pair_examples(
     """
     blocks = []
     labels = []
+    cuts = []
     num_done = 0
     for fold in folds:
         context.progress(num_done / num_positives / 2, "pair features")
@@ -87,8 +89,11 @@ def pair_examples(
         names, values = source.pipeline(fold.graph).pair_features(pairs, threads=context.threads)
         blocks.append(values)
         labels.append(np.arange(len(pairs)) < len(fold.positives))
+        cuts.append(cuts_by_pair(pairs))
         num_done += len(fold.positives)
-    return Examples(names, blocks, np.concatenate(labels))
+    all_labels = np.concatenate(labels)
+    loss = Loss.logistic(all_labels, np.ones(len(all_labels)))
+    return Examples(names, blocks, loss, np.concatenate(cuts))
 
 
 def _anchored_negatives(

@@ -13,8 +13,8 @@ from lpcli.features.retrieval import CandidateLists, Retrieval
 from lpcli.graph.csr import Csr
 from lpcli.graph.graph import Graph
 from lpcli.models.base import Scorer
+from lpcli.models.boosted.ensemble import Ensemble
 from lpcli.models.boosted.feature_source import FeatureSource
-from lpcli.models.boosted.trees import Trees
 from lpcli.models.boosted.validation_cache import ValidationCache
 from lpcli.models.ranker import Ranker
 
@@ -22,18 +22,19 @@ _PAIRS_AT_ONCE = 2**17
 
 
 class TreesOnGraph(ABC):
-    """Some trees, applied to one graph. The graph is read only when the first pair is scored."""
+    """An ensemble, applied to one graph. The graph is read only when a pair is first scored."""
 
     def __init__(
         self,
-        trees: Trees,
+        ensemble: Ensemble,
         graph: Graph,
         source: FeatureSource,
         threads: int,
         cache: ValidationCache | None = None,
     ) -> None:
         """While the trees are still being boosted, a `cache` keeps the features between calls."""
-        self._trees = trees
+        self._ensemble = ensemble
+        self._names = ensemble.trees.needed_names
         self._graph = graph
         self._source = source
         self._threads = threads
@@ -48,8 +49,8 @@ class TreesOnGraph(ABC):
         """Compute the [pairs, names] features that the trees ask for, of pairs in any order."""
 
     def contributions(self, pairs: Pairs) -> dict[str, Floats]:
-        """Split each pair's score among the features, by their Shapley values."""
-        return self._trees.shapley_values(self.features(pairs), self._threads)
+        """Split each pair's score among the features."""
+        return self._ensemble.contributions(self.features(pairs), self._threads)
 
 
 class TreesOnPairs(TreesOnGraph):
@@ -68,11 +69,11 @@ class TreesOnPairs(TreesOnGraph):
         if self._cache:
             return self._cache.scores([pairs], lambda: (pairs, self._features_as_given(pairs)))[1]
         blocks = map(self._features_as_given, chunks(pairs, _PAIRS_AT_ONCE))
-        return np.concatenate([self._trees.predict(each, threads=self._threads) for each in blocks])
+        return np.concatenate([self._ensemble.predict(each, self._threads) for each in blocks])
 
     def _features_as_given(self, pairs: Pairs) -> Floats:
         """Compute the trees' features of pairs that are written as the graph's links are."""
-        return self._pipeline.pair_features(pairs, self._trees.needed_names, self._threads).values
+        return self._pipeline.pair_features(pairs, self._names, self._threads).values
 
     @cached_property
     def _pipeline(self) -> FeaturePipeline:
@@ -129,7 +130,7 @@ class TreesOnLists(TreesOnGraph):
             if question.given:
                 key += [question.given.indptr, question.given.indices]
             return self._cache.scores(key, lambda: self._described_entries(question))
-        return self._map_features(self._trees.predict, question)
+        return self._map_features(self._ensemble.predict, question)
 
     def _described_entries(self, question: _Question) -> tuple[Pairs, Floats]:
         """Give the lists' [entries, 2] and their [entries, names] features."""
@@ -148,7 +149,7 @@ class TreesOnLists(TreesOnGraph):
             """Give the wanted entries of one block of lists, and `function` of their features."""
             entries = lists.rows.pairs(lists.positions)
             kept = lists.is_given if question.given else None
-            features = pipeline.list_features(lists, kept, self._trees.needed_names).values
+            features = pipeline.list_features(lists, kept, self._names).values
             return (entries if kept is None else entries[kept]), function(features)
 
         blocks = retrieval.map_blocks(

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.random import RandomState
@@ -9,27 +10,33 @@ from numpy.random import RandomState
 from lpcli.arrays import Array, Floats, Pairs
 from lpcli.features.missing import describe_missing_features
 from lpcli.graph.graph import Graph
-from lpcli.models.base import Context, Epoch, Model, Scorer, Training, Validate
+from lpcli.models.base import DELIVERED_RULE, Context, Epoch, Model, Scorer, Training, Validate
 from lpcli.models.boosted.declarations import BoostingSettings
+from lpcli.models.boosted.ensemble import Ensemble
 from lpcli.models.boosted.examples import Examples
 from lpcli.models.boosted.feature_source import FeatureSource
 from lpcli.models.boosted.list_examples import list_examples
 from lpcli.models.boosted.pair_examples import masked_link_pairs, newcomer_pairs, pair_examples
+from lpcli.models.boosted.rules import Rule, best_rule
 from lpcli.models.boosted.scoring import TreesOnGraph, TreesOnLists, TreesOnPairs
-from lpcli.models.boosted.trees import Trees
+from lpcli.models.boosted.stopping import AfterEpochs, ByValidation, Stopping
+from lpcli.models.boosted.tree_sizes import settings_for_lists
 from lpcli.models.boosted.validation_cache import ValidationCache
 from lpcli.tasks.resplits import TrainingBudget
+from lpcli.tasks.rules import TaskRules
+
+if TYPE_CHECKING:
+    from lpcli.models.boosted.boosting import GrowingTrees
 
 log = logging.getLogger(__name__)
 
 _NEWCOMER_TREES = 150
-# Lists give many examples. Beyond the usual number, the trees have more leaves and learn faster.
-_USUAL_EXAMPLES = 300_000
-_MOST_GROWTH = 2.1
+# With fewer training links, validation has too few lists, and cross-validation stops the trees.
+_FEW_LINKS = 1000
 
 
 class Stack(Model[BoostingSettings]):
-    """Boosted trees over the features of a pair.
+    """The best simple rule for a graph, corrected by boosted trees over the features of a pair.
 
     It hides some training links by its task's own rule, computes its features without them, and
     learns to rank the hidden links first. Against sampled negatives it scores single pairs. Under
@@ -37,10 +44,10 @@ class Stack(Model[BoostingSettings]):
     ranks those.
 
     Attributes:
-        trees: The ensemble, once the model is fitted or restored.
+        ensemble: The rule and the trees, once the model is fitted or restored.
     """
 
-    trees: Trees
+    ensemble: Ensemble
 
     def __init__(self, settings: BoostingSettings, train: Graph, context: Context) -> None:
         """Decide from the task's rules whether the trees rank lists or score single pairs.
@@ -49,7 +56,7 @@ class Stack(Model[BoostingSettings]):
         """
         super().__init__(settings, train, context)
         rules = context.rules
-        if rules.negatives == "reversed":  # which way a link points is a question without time
+        if not _can_learn_from_time(train, rules):
             train = train.view(direction=True, weights=True)
         self.follows_streams = train.events is not None
         self._ranks_lists = rules.negatives == "all" or rules.newcomers or self.follows_streams
@@ -57,7 +64,7 @@ class Stack(Model[BoostingSettings]):
         self._budget = TrainingBudget(
             settings.folds, settings.min_targets, settings.max_targets, self._source.has_content
         )
-        self._newcomer_trees: Trees | None = None
+        self._for_newcomers: Ensemble | None = None
         self._validation_cache: ValidationCache | None = None  # while it is being fitted
         self._given_warnings: set[str] = set()
         if not self._source.has_content:
@@ -71,42 +78,15 @@ class Stack(Model[BoostingSettings]):
         return self.settings.valid_share
 
     def fit(self, validate: Validate) -> Training:
-        """Build examples from hidden training links, and boost trees with early stopping.
+        """Start from the best simple rule, and keep as many boosted trees as improve on it.
 
-        The trees up to the best epoch on validation are kept. A model that scores single pairs and
-        reads content then fits separate trees for newcomers, if `newcomer_trees` is set.
+        A model that scores single pairs and reads content then fits a separate ensemble for
+        newcomers, if `newcomer_trees` is set.
         """
-        from lpcli.models.boosted.boosting import GrowingTrees  # only training needs LightGBM
-
-        settings = self.settings
-        started = time.perf_counter()
-        examples = self._build_dataset()
-        num_examples = len(examples.labels)
-        growing = GrowingTrees(examples, self._tree_settings(num_examples), self.context)
-        del examples  # LightGBM has binned them
-        self.trees = growing
-        self._validation_cache = ValidationCache(growing, self.context.threads)
-        scorer = self.scorer(self.train)
-
-        training = Training()
-        while not training.finished(settings.epochs, settings.patience):
-            epoch = len(training.history) + 1
-            self.context.progress(0.5 + epoch / settings.epochs / 2, f"epoch {epoch}")
-            loss = growing.boost(settings.trees_per_epoch)
-            seconds = time.perf_counter() - started  # the first epoch includes the examples
-            latest = Epoch(loss, validate(scorer), num_examples, seconds)
-            training = Training.from_history([*training.history, latest])
-            started = time.perf_counter()
-
-        best_tree_count = (training.best_epoch or 0) * settings.trees_per_epoch
-        self.trees = growing.finished(best_tree_count)
-        del growing, scorer  # and with them the examples and validation's features
-        self._validation_cache = None
-        self.details["trees"] = self.trees.num_trees
-        self.details["pair_features"] = len(self.trees.names)
+        training = self._fit_ensemble(validate)
         # Trees that rank lists have met newcomers among their training queries.
-        if settings.newcomer_trees and self._source.has_content and not self._ranks_lists:
-            self._newcomer_trees = self._fit_newcomer_trees()
+        if self.settings.newcomer_trees and self._source.has_content and not self._ranks_lists:
+            self._for_newcomers = self._fit_for_newcomers()
         return training
 
     def scorer(self, graph: Graph) -> Scorer:
@@ -116,10 +96,10 @@ class Stack(Model[BoostingSettings]):
         warned once if the graph is too large for some of the trees' features.
         """
         self._warn_of_missing_features(graph)
-        usual_scorer = self._apply(self.trees, graph, self._validation_cache).scorer()
-        if self._newcomer_trees is None or not graph.is_newcomer.any():
+        usual_scorer = self._apply(self.ensemble, graph, self._validation_cache).scorer()
+        if self._for_newcomers is None or not graph.is_newcomer.any():
             return usual_scorer
-        newcomer_scorer = self._apply(self._newcomer_trees, graph).scorer()
+        newcomer_scorer = self._apply(self._for_newcomers, graph).scorer()
 
         def score(pairs: Pairs) -> Floats:
             """Score the pairs that have a newcomer by their own trees, and the others as usual."""
@@ -135,30 +115,91 @@ class Stack(Model[BoostingSettings]):
 
     def contributions(self, graph: Graph, pairs: Pairs) -> dict[str, Floats]:
         """Split each pair's score among the features, by LightGBM's Shapley values."""
-        usual = self._apply(self.trees, graph).contributions(pairs)
+        usual = self._apply(self.ensemble, graph).contributions(pairs)
         has_newcomer = graph.is_newcomer[pairs].any(axis=1)
-        if self._newcomer_trees is None or not has_newcomer.any():
+        if self._for_newcomers is None or not has_newcomer.any():
             return usual
-        for_newcomers = self._apply(self._newcomer_trees, graph).contributions(pairs)
+        for_newcomers = self._apply(self._for_newcomers, graph).contributions(pairs)
         return {name: np.where(has_newcomer, for_newcomers[name], usual[name]) for name in usual}
 
     def weights(self) -> dict[str, Array]:
-        """Return the trees, and the newcomers' trees if there are any, serialised as arrays."""
-        weights = {"trees": self.trees.to_array()}
-        if self._newcomer_trees:
-            weights["newcomer_trees"] = self._newcomer_trees.to_array()
+        """Return the ensemble, and that for newcomers if there is one, serialised as arrays."""
+        weights = self.ensemble.weights()
+        if self._for_newcomers:
+            weights |= self._for_newcomers.weights("newcomer_")
         return weights
 
     def restore(self, weights: dict[str, Array]) -> None:
-        """Load the trees, and any newcomers' trees, from the arrays that `weights` returned."""
-        self.trees = Trees.from_array(weights["trees"])
-        self._newcomer_trees = None
+        """Load the ensemble, and any for newcomers, from the arrays that `weights` returned."""
+        self._take(Ensemble.from_weights(weights))
+        self._for_newcomers = None
         if "newcomer_trees" in weights:
-            self._newcomer_trees = Trees.from_array(weights["newcomer_trees"])
+            self._for_newcomers = Ensemble.from_weights(weights, "newcomer_")
 
     def count_parameters(self) -> int:
-        """Count the leaves of the main trees, without those of the newcomers' trees."""
-        return self.trees.count_leaves()
+        """Count the leaves of the main trees and the numbers that their rule has learned."""
+        rule = self.ensemble.rule
+        return self.ensemble.trees.count_leaves() + len(rule.factors) + 1
+
+    def _fit_ensemble(self, validate: Validate) -> Training:
+        """Fit the rule and the trees. If no epoch is the best, the rule is delivered alone."""
+        from lpcli.models.boosted.boosting import GrowingTrees  # only training needs LightGBM
+
+        started = time.perf_counter()
+        examples = self._build_dataset()
+        num_examples = len(examples.cuts)
+        settings = self._tree_settings(num_examples)
+        rule = best_rule(examples)
+        growing = GrowingTrees(examples, rule.example_scores(examples), settings, self.context)
+        del examples  # LightGBM has binned them
+        self.ensemble = Ensemble(rule, growing)
+        self._validation_cache = ValidationCache(self.ensemble, self.context.threads)
+        scorer = self.scorer(self.train)
+
+        stopping: Stopping
+        if self._ranks_lists and len(self.train.links) < _FEW_LINKS:
+            noise = len(self.train.links) ** -0.5  # about that of a mean loss over so many links
+            epochs = growing.cross_validate(settings.trees_per_epoch, settings.epochs, noise)
+            stopping = AfterEpochs(epochs)
+        else:
+            stopping = ByValidation(settings.epochs, settings.patience, validate(scorer))
+        history: list[Epoch] = []
+        while not stopping.is_finished(history):
+            epoch = len(history) + 1
+            self.context.progress(0.5 + epoch / settings.epochs / 2, f"epoch {epoch}")
+            loss = growing.boost(settings.trees_per_epoch)
+            seconds = time.perf_counter() - started  # the first epoch includes the examples
+            history.append(Epoch(loss, validate(scorer), num_examples, seconds))
+            started = time.perf_counter()
+        self._validation_cache = None
+
+        best_epoch = stopping.best_epoch(history)
+        if best_epoch:
+            text = growing.text_of_first(best_epoch * settings.trees_per_epoch)
+            self._take(Ensemble.from_text(rule, text))
+        else:
+            self._take(self._rule_alone(rule, growing))
+        return Training(history, best_epoch)
+
+    def _take(self, ensemble: Ensemble) -> None:
+        """Score by this finished ensemble from now on, and describe it in the `details`."""
+        self.ensemble = ensemble
+        self.details["trees"] = 0 if ensemble.is_rule_alone else ensemble.trees.num_trees
+        self.details["pair_features"] = len(ensemble.trees.names)
+        if ensemble.rule.name:
+            key = DELIVERED_RULE if ensemble.is_rule_alone else "starting_rule"
+            self.details[key] = ensemble.rule.name
+
+    def _rule_alone(self, rule: Rule, growing: "GrowingTrees") -> Ensemble:
+        """Make the ensemble that delivers the rule, because the trees did not improve on it.
+
+        A rule on links says nothing of a newcomer. So unless they are what the task asks about,
+        trees that rank lists by content still serve the newcomers.
+        """
+        serves_newcomers = self._ranks_lists and self._source.has_content
+        if serves_newcomers and not self.context.rules.newcomers:
+            return Ensemble.from_text(rule, growing.text, only_for_newcomers=True)
+        return Ensemble.from_text(rule, growing.text_of_first(0))
 
     def _build_dataset(self) -> Examples:
         """Split the training graph again, and compute the examples that the trees learn from."""
@@ -172,16 +213,14 @@ class Stack(Model[BoostingSettings]):
         return pair_examples(folds, self._source, self.context, self._budget.count_positives(train))
 
     def _tree_settings(self, num_examples: int) -> BoostingSettings:
-        """Give the settings, with more leaves and a higher rate if lists gave many examples."""
-        settings = self.settings
+        """Give the settings, with those of the trees adapted if they rank lists."""
         if not self._ranks_lists:
-            return settings
-        growth = float(np.clip(num_examples / _USUAL_EXAMPLES, 1, _MOST_GROWTH))
-        larger = {"leaves": int(growth * settings.leaves), "lr": min(growth * settings.lr, 1)}
-        return settings.model_copy(update=larger)
+            return self.settings
+        is_forecast = self.follows_streams and not self.context.rules.update
+        return settings_for_lists(self.settings, num_examples, is_forecast)
 
-    def _fit_newcomer_trees(self) -> Trees | None:
-        """Fit further trees to the links of nodes that are hidden whole. None if there are none."""
+    def _fit_for_newcomers(self) -> Ensemble | None:
+        """Fit an ensemble to the links of nodes that are hidden whole. None if there are none."""
         from lpcli.models.boosted.boosting import GrowingTrees  # only training needs LightGBM
 
         train = self._source.train
@@ -190,21 +229,34 @@ class Stack(Model[BoostingSettings]):
             return None
         num_positives = self._budget.count_positives(train)
         examples = pair_examples(folds, self._source, self.context, num_positives)
-        trees = GrowingTrees(examples, self.settings, self.context)
+        rule = best_rule(examples)
+        trees = GrowingTrees(examples, rule.example_scores(examples), self.settings, self.context)
         trees.boost(_NEWCOMER_TREES)
-        return trees.finished()
+        return Ensemble.from_text(rule, trees.text)
 
     def _apply(
-        self, trees: Trees, graph: Graph, cache: ValidationCache | None = None
+        self, ensemble: Ensemble, graph: Graph, cache: ValidationCache | None = None
     ) -> TreesOnGraph:
-        """Apply trees to a graph in the way that they were trained: to lists or to single pairs."""
+        """Apply an ensemble to a graph as it was trained: to lists or to single pairs."""
         if self._ranks_lists:
-            return TreesOnLists(trees, graph, self._source, self.context.threads, cache)
-        return TreesOnPairs(trees, graph, self._source, self.context.threads, cache)
+            return TreesOnLists(ensemble, graph, self._source, self.context.threads, cache)
+        return TreesOnPairs(ensemble, graph, self._source, self.context.threads, cache)
 
     def _warn_of_missing_features(self, graph: Graph) -> None:
         """Tell the user, once, if the trees ask for features that `graph` is too large to have."""
-        warning = describe_missing_features(graph, self.trees.names)
+        warning = describe_missing_features(graph, self.ensemble.trees.names)
         if warning and warning not in self._given_warnings:
             self._given_warnings.add(warning)
             log.warning("%s", warning)
+
+
+def _can_learn_from_time(train: Graph, rules: TaskRules) -> bool:
+    """Say whether the model is to read the times of the links, if they have any.
+
+    Which way a link points is a question without time. And if all training events have one time,
+    there is no earlier cutoff to learn from, so new links are learned as missing ones are. That
+    would teach nothing about repeats.
+    """
+    if train.events is None or rules.negatives == "reversed":
+        return False
+    return rules.repeats or bool(np.ptp(train.events.times))

@@ -1,8 +1,10 @@
 """Boosted trees, which are stored as LightGBM's text and applied without LightGBM."""
 
+from collections.abc import Collection
+
 import numpy as np
 
-from lpcli.arrays import Array, Floats, Ints, chunks
+from lpcli.arrays import Floats, Ints, chunks
 from lpcli.kernels.threads import map_ahead
 from lpcli.kernels.trees import sum_of_leaves
 from lpcli.models.boosted.tree_text import read_trees
@@ -15,23 +17,16 @@ class Trees:
     """An ensemble of boosted trees, which gives log-odds for rows of named features.
 
     Attributes:
+        text: The trees as LightGBM writes them.
         names: All the features that the trees were trained on.
-        needed_names: Those of them that some split tests. They are the columns of the features that
-            the methods take, so the others need not be computed.
+        needed_names: Those of them that some split tests, or that the caller needs. They are the
+            columns of the features that the methods take, so the others need not be computed.
     """
 
-    def __init__(self, text: str) -> None:
-        """Read the trees from LightGBM's text."""
+    def __init__(self, text: str, other_names: Collection[str] = ()) -> None:
+        """Read the trees from LightGBM's text. The `other_names` are needed too, by the caller."""
+        self._other_names = other_names
         self._read(text)
-
-    @classmethod
-    def from_array(cls, text: Array) -> "Trees":
-        """Read trees from the bytes that `to_array` wrote."""
-        return cls(text.tobytes().decode())
-
-    def to_array(self) -> Array:
-        """Write the trees as the bytes of LightGBM's text."""
-        return np.frombuffer(self._text.encode(), np.uint8)
 
     @property
     def num_trees(self) -> int:
@@ -65,22 +60,25 @@ class Trees:
 
     def shapley_values(self, features: Floats, threads: int = 1) -> dict[str, Floats]:
         """Split the score of each of [rows, needed_names] among all `names`, and a `baseline`."""
+        if not self.num_trees:
+            return {name: np.zeros(len(features)) for name in [*self.names, "baseline"]}
         import lightgbm  # slow to import, and scoring does without it
 
         all_features = np.zeros((len(features), len(self.names)), np.float32)
         all_features[:, self._columns] = features
-        booster = lightgbm.Booster(model_str=self._text)
+        booster = lightgbm.Booster(model_str=self.text)
         parts = booster.predict(all_features, pred_contrib=True, num_threads=threads)
         return dict(zip([*self.names, "baseline"], np.asarray(parts).T, strict=True))
 
     def _read(self, text: str) -> None:
         """Take the trees of LightGBM's text, and point their splits at the needed columns."""
         self.names, arrays = read_trees(text)
-        self._text = text
+        self.text = text
         self._columns = self._needed_columns(arrays.columns)
         self.needed_names = [self.names[column] for column in self._columns]
         self._arrays = arrays._replace(columns=self._columns.searchsorted(arrays.columns))
 
     def _needed_columns(self, tested_columns: Ints) -> Ints:
         """Choose the ascending positions in `names` to ask for, given each split's column."""
-        return np.unique(tested_columns)
+        others = [column for column, name in enumerate(self.names) if name in self._other_names]
+        return np.union1d(tested_columns, np.array(others, np.int64))

@@ -1,0 +1,177 @@
+"""The simple rules that `stack` starts from, and the choice of the best one.
+
+A rule is a one-line heuristic, such as resource allocation or recent popularity. It is read from
+one feature of a pair, or from the product of two. Its score is `intercept + Σ slope · asinh(value /
+scale)`, which is like a logarithm but also takes zeros and negative values. No slope is negative,
+so the score orders a source's partners as the heuristic does.
+"""
+
+import json
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from lpcli.arrays import Array, Floats
+from lpcli.errors import InputError
+from lpcli.models.boosted.examples import Examples
+from lpcli.models.boosted.loss import Loss
+
+_DECAY_RATES = range(1, 6)  # the fastest, 0, remembers only a handful of events
+# Each rule's name for users, and its features. A rule is tried if the examples have all of them.
+_RULES: list[tuple[str, tuple[str, ...]]] = [
+    ("EASE", ("ease",)),
+    # For single pairs.
+    ("popularity", ("degree_low", "degree_high")),
+    ("resource allocation", ("resource_allocation",)),
+    ("Adamic-Adar", ("adamic_adar",)),
+    ("paths of three links", ("damped_walks_3",)),
+    ("personalised PageRank", ("pagerank",)),
+    ("similar attributes", ("content_own_own",)),
+    # For the entries of lists.
+    ("popularity", ("degree_node", "degree_partner")),
+    ("resource allocation", ("walks_2_flow",)),
+    ("Adamic-Adar", ("walks_2_adamic_adar",)),
+    ("paths of three links", ("walks_3_smooth_by_degree",)),
+    ("random walks of three links", ("walks_3_flow",)),
+    ("similar items", ("similar_sum",)),
+    ("a low-rank graph filter", ("low_rank_over_1",)),
+    ("similar attributes", ("content",)),
+    # With time. In an undirected graph, a node's events all count as received.
+    *(
+        ("recent popularity", (f"{source}_decayed_{rate}", f"partner_in_decayed_{rate}"))
+        for source in ("node_out", "node_in")
+        for rate in _DECAY_RATES
+    ),
+    *(("recent contacts", (f"pair_decayed_{rate}",)) for rate in _DECAY_RATES),
+    ("recent contacts", ("pair_by_turns_1",)),
+]
+
+# A factor's scale is this share of its typical value in a link, or of one event.
+_SCALE = 0.25
+_LEAST_SLOPE = 1e-3  # so that even a useless rule breaks ties
+_MOST_SLOPE = 8.0
+_MOST_STEPS = 12
+_TOLERANCE = 1e-3  # the relative fall of the loss at which a fit stops
+
+
+@dataclass(frozen=True)
+class Factor:
+    """One feature of a rule, and how it enters the score."""
+
+    feature: str
+    scale: float
+    slope: float
+
+    def scores(self, values: Floats) -> Floats:
+        """Turn the feature's values into their part of the score."""
+        return self.slope * _compressed(_magnitudes(self.feature, values), self.scale)
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A simple rule, fitted so that its score is in log-odds. Without factors, it is a constant."""
+
+    name: str = ""
+    factors: tuple[Factor, ...] = ()
+    intercept: float = 0.0
+
+    def to_array(self) -> Array:
+        """Write the rule as the bytes of a JSON text."""
+        return np.frombuffer(json.dumps(asdict(self)).encode(), np.uint8)
+
+    @classmethod
+    def from_array(cls, text: Array) -> "Rule":
+        """Read the rule that `to_array` wrote, or raise an InputError if it is damaged."""
+        try:
+            stored = json.loads(text.tobytes())
+            factors = tuple(Factor(**factor) for factor in stored["factors"])
+            return cls(stored["name"], factors, stored["intercept"])
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"the stored rule cannot be read: {error}.") from error
+
+    def example_scores(self, examples: Examples) -> Floats:
+        """Score each of the examples."""
+        scores = np.full(len(examples.cuts), self.intercept)
+        for factor in self.factors:
+            scores += factor.scores(examples.column(factor.feature))
+        return scores
+
+
+def best_rule(examples: Examples) -> Rule:
+    """Fit every rule that the examples have the features for, and give the one of least loss.
+
+    A rule has at most three parameters, so its loss on the examples is a fair estimate. They come
+    from all the folds or cutoffs of training, which is many times as much as validation has.
+    """
+    loss = examples.loss
+    best = Rule(intercept=loss.log_odds)
+    least_loss = np.inf
+    for name, features in _RULES:
+        if not set(features) <= set(examples.names):
+            continue
+        magnitudes = [_magnitudes(feature, examples.column(feature)) for feature in features]
+        of_links = [np.abs(values[loss.labels]) for values in magnitudes]
+        if not all(values.any() for values in of_links):
+            continue
+        scales = [_scale(*each) for each in zip(features, of_links, strict=True)]
+        terms = np.stack([_compressed(*each) for each in zip(magnitudes, scales, strict=True)])
+        slopes, intercept, rule_loss = _fit_line(terms, loss)
+        if rule_loss < least_loss:
+            best = Rule(name, tuple(map(Factor, features, scales, slopes)), intercept)
+            least_loss = rule_loss
+    return best
+
+
+def _is_logarithm(feature: str) -> bool:
+    """Say whether a feature is the logarithm of a decayed count of events."""
+    return "_decayed_" in feature
+
+
+def _magnitudes(feature: str, values: Floats) -> Floats:
+    """Give a feature's values in double precision, not as logarithms, and with 0 for unknown."""
+    values = values.astype(np.float64)
+    if _is_logarithm(feature):
+        values = np.exp(values)
+    return np.where(np.isnan(values), 0.0, values)
+
+
+def _scale(feature: str, of_links: Floats) -> float:
+    """Choose the value under which a factor is about linear, and over which it is logarithmic."""
+    if _is_logarithm(feature):
+        return _SCALE
+    return _SCALE * float(np.median(of_links[of_links > 0]))
+
+
+def _compressed(magnitudes: Floats, scale: float) -> Floats:
+    """Put values on a scale that is logarithmic for large ones, keeping their order and sign."""
+    return np.asarray(np.arcsinh(magnitudes / scale))
+
+
+def _fit_line(terms: Floats, loss: Loss) -> tuple[list[float], float, float]:
+    """Find the slopes of [factors, examples] terms, and the intercept, with the least loss.
+
+    Returns:
+        The slopes, the intercept, and the loss with them.
+    """
+    from scipy.optimize import minimize  # slow to import, and scoring does without it
+
+    positive_weight = loss.positive_weight
+    # Around these centres the slopes and the intercept hardly interact, so few steps are needed.
+    centres = terms[:, loss.labels].mean(axis=1) / 2
+    design = np.vstack([terms - centres[:, None], np.ones(terms.shape[1])])
+
+    def mean_loss(parameters: Floats) -> tuple[float, Floats]:
+        """Give the loss for each positive, and its gradient by the slopes and the intercept."""
+        value = loss(parameters @ design)
+        return value.total / positive_weight, design @ value.gradients / positive_weight
+
+    found = minimize(
+        mean_loss,
+        np.append(np.ones(len(terms)), loss.log_odds),
+        method="L-BFGS-B",
+        jac=True,
+        bounds=[(_LEAST_SLOPE, _MOST_SLOPE)] * len(terms) + [(None, None)],
+        options={"maxiter": _MOST_STEPS, "ftol": _TOLERANCE},
+    )
+    slopes = found.x[:-1]
+    return slopes.tolist(), float(found.x[-1] - slopes @ centres), float(found.fun)
