@@ -15,7 +15,7 @@ from lpcli.graph.graph import Graph
 from lpcli.models.base import Context
 from lpcli.models.boosted.examples import Examples
 from lpcli.models.boosted.loss import Loss
-from lpcli.models.boosted.rules import Rule, best_rule
+from lpcli.models.boosted.rules import Rule, best_rule, blend_of_rules
 from lpcli.tasks.rules import TaskRules
 from tests.graphs import all_pairs, build, graph_of, random_graph
 from tests.models.stacks import fit_with_trees
@@ -48,6 +48,16 @@ def test_a_feature_that_speaks_against_links_is_never_turned_round():
     values = RandomState(0).rand(2000)
     [factor] = best_rule(examples_from({"adamic_adar": values}, values < 0.2)).factors
     assert factor.slope > 0
+
+
+def test_a_blend_finds_the_trend_that_no_single_rule_has():
+    random = RandomState(0)
+    slow = 3 + random.randn(20_000)
+    trend = random.randn(20_000) / 2
+    columns = {"partner_in_decayed_2": slow + trend, "partner_in_decayed_4": slow}
+    examples = examples_from(columns, random.rand(20_000) < expit(2 * trend - 2))
+    slopes = [factor.slope for factor in blend_of_rules(examples).factors]
+    assert slopes == pytest.approx([2, -2], abs=0.3)
 
 
 def test_a_damaged_rule_is_refused():

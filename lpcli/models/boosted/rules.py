@@ -2,12 +2,13 @@
 
 A rule is a one-line heuristic, such as resource allocation or recent popularity. It is read from
 one feature of a pair, or from the product of two. Its score is `intercept + Σ slope · asinh(value /
-scale)`, which is like a logarithm but also takes zeros and negative values. No slope is negative,
-so the score orders a source's partners as the heuristic does.
+scale)`, which is like a logarithm but also takes zeros and negative values. Its slopes are
+positive, so the score orders a source's partners as the heuristic does.
 """
 
 import json
 from dataclasses import asdict, dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -49,9 +50,11 @@ _RULES: list[tuple[str, tuple[str, ...]]] = [
 # A factor's scale is this share of its typical value in a link, or of one event.
 _SCALE = 0.25
 _LEAST_SLOPE = 1e-3  # so that even a useless rule breaks ties
-_MOST_SLOPE = 8.0
-_MOST_STEPS = 12
-_TOLERANCE = 1e-3  # the relative fall of the loss at which a fit stops
+_LEAST_SPREAD = 0.01
+_PENALTY = 1e-3
+_STEPS_OF_A_RULE = 12
+_STEPS_OF_A_BLEND = 40
+_TOLERANCE = 5e-5  # the relative fall of the loss at which a fit stops
 
 
 @dataclass(frozen=True)
@@ -97,29 +100,57 @@ class Rule:
         return scores
 
 
+class _Term(NamedTuple):
+    """A feature of the examples, compressed as a factor of a rule has it."""
+
+    feature: str
+    scale: float
+    values: Floats
+
+
 def best_rule(examples: Examples) -> Rule:
     """Fit every rule that the examples have the features for, and give the one of least loss.
 
     A rule has at most three parameters, so its loss on the examples is a fair estimate. They come
     from all the folds or cutoffs of training, which is many times as much as validation has.
     """
-    loss = examples.loss
-    best = Rule(intercept=loss.log_odds)
+    terms = _terms(examples)
+    best = Rule(intercept=examples.loss.log_odds)
     least_loss = np.inf
     for name, features in _RULES:
-        if not set(features) <= set(examples.names):
-            continue
-        magnitudes = [_magnitudes(feature, examples.column(feature)) for feature in features]
-        of_links = [np.abs(values[loss.labels]) for values in magnitudes]
-        if not all(values.any() for values in of_links):
-            continue
-        scales = [_scale(*each) for each in zip(features, of_links, strict=True)]
-        terms = np.stack([_compressed(*each) for each in zip(magnitudes, scales, strict=True)])
-        slopes, intercept, rule_loss = _fit_line(terms, loss)
-        if rule_loss < least_loss:
-            best = Rule(name, tuple(map(Factor, features, scales, slopes)), intercept)
-            least_loss = rule_loss
+        if terms.keys() >= set(features):
+            own_terms = [terms[feature] for feature in features]
+            rule, loss = _fit(name, own_terms, examples.loss, _LEAST_SLOPE, _STEPS_OF_A_RULE)
+            if loss < least_loss:
+                best = rule
+                least_loss = loss
     return best
+
+
+def blend_of_rules(examples: Examples) -> Rule:
+    """Fit one rule to the features of all the simple ones together. Its slopes may be negative.
+
+    Popularity at two rates of decay then gives a trend, which trees could only approach in steps.
+    """
+    terms = list(_terms(examples).values())
+    if not terms:
+        return Rule(intercept=examples.loss.log_odds)
+    return _fit("a blend of the usual heuristics", terms, examples.loss, None, _STEPS_OF_A_BLEND)[0]
+
+
+def _terms(examples: Examples) -> dict[str, _Term]:
+    """Prepare each feature of some rule, if the examples have it and it is not 0 for every link."""
+    terms = {}
+    for feature in dict.fromkeys(feature for _, features in _RULES for feature in features):
+        if feature not in examples.names:
+            continue
+        magnitudes = _magnitudes(feature, examples.column(feature))
+        of_links = np.abs(magnitudes[examples.loss.labels])
+        if of_links.any():
+            scale = _scale(feature, of_links)
+            values = _compressed(magnitudes, scale).astype(np.float32)
+            terms[feature] = _Term(feature, scale, values)
+    return terms
 
 
 def _is_logarithm(feature: str) -> bool:
@@ -147,31 +178,38 @@ def _compressed(magnitudes: Floats, scale: float) -> Floats:
     return np.asarray(np.arcsinh(magnitudes / scale))
 
 
-def _fit_line(terms: Floats, loss: Loss) -> tuple[list[float], float, float]:
-    """Find the slopes of [factors, examples] terms, and the intercept, with the least loss.
-
-    Returns:
-        The slopes, the intercept, and the loss with them.
-    """
+def _fit(
+    name: str, terms: list[_Term], loss: Loss, least_slope: float | None, most_steps: int
+) -> tuple[Rule, float]:
+    """Find the terms' slopes and the intercept, and give that rule with its loss for each link."""
     from scipy.optimize import minimize  # slow to import, and scoring does without it
 
+    # The search is over standardised terms, on which one small penalty suits every slope.
+    values = np.stack([term.values for term in terms])
+    means = values.mean(axis=1)
+    spreads = values.std(axis=1).clip(_LEAST_SPREAD)
+    design = np.ones((len(terms) + 1, values.shape[1]), np.float32)
+    design[:-1] = (values - means[:, None]) / spreads[:, None]
     positive_weight = loss.positive_weight
-    # Around these centres the slopes and the intercept hardly interact, so few steps are needed.
-    centres = terms[:, loss.labels].mean(axis=1) / 2
-    design = np.vstack([terms - centres[:, None], np.ones(terms.shape[1])])
 
-    def mean_loss(parameters: Floats) -> tuple[float, Floats]:
-        """Give the loss for each positive, and its gradient by the slopes and the intercept."""
-        value = loss(parameters @ design)
-        return value.total / positive_weight, design @ value.gradients / positive_weight
+    def penalised_loss(parameters: Floats) -> tuple[float, Floats]:
+        """Give the loss for each link, and its gradient by the slopes and the intercept."""
+        value = loss((parameters.astype(np.float32) @ design).astype(np.float64))
+        slopes = np.append(parameters[:-1], 0)
+        total = value.total / positive_weight + _PENALTY * slopes @ slopes
+        return total, design @ value.gradients / positive_weight + 2 * _PENALTY * slopes
 
     found = minimize(
-        mean_loss,
-        np.append(np.ones(len(terms)), loss.log_odds),
+        penalised_loss,
+        np.append(np.zeros(len(terms)), loss.log_odds),
         method="L-BFGS-B",
         jac=True,
-        bounds=[(_LEAST_SLOPE, _MOST_SLOPE)] * len(terms) + [(None, None)],
-        options={"maxiter": _MOST_STEPS, "ftol": _TOLERANCE},
+        bounds=[(least_slope, None)] * len(terms) + [(None, None)],
+        options={"maxiter": most_steps, "ftol": _TOLERANCE},
     )
-    slopes = found.x[:-1]
-    return slopes.tolist(), float(found.x[-1] - slopes @ centres), float(found.fun)
+    slopes = found.x[:-1] / spreads
+    factors = [
+        Factor(term.feature, term.scale, slope)
+        for term, slope in zip(terms, slopes.tolist(), strict=True)
+    ]
+    return Rule(name, tuple(factors), float(found.x[-1] - slopes @ means)), float(found.fun)

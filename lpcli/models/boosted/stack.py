@@ -17,7 +17,7 @@ from lpcli.models.boosted.examples import Examples
 from lpcli.models.boosted.feature_source import FeatureSource
 from lpcli.models.boosted.list_examples import list_examples
 from lpcli.models.boosted.pair_examples import masked_link_pairs, newcomer_pairs, pair_examples
-from lpcli.models.boosted.rules import Rule, best_rule
+from lpcli.models.boosted.rules import Rule, best_rule, blend_of_rules
 from lpcli.models.boosted.scoring import TreesOnGraph, TreesOnLists, TreesOnPairs
 from lpcli.models.boosted.stopping import AfterEpochs, ByValidation, Stopping
 from lpcli.models.boosted.tree_sizes import settings_for_lists
@@ -60,6 +60,7 @@ class Stack(Model[BoostingSettings]):
             train = train.view(direction=True, weights=True)
         self.follows_streams = train.events is not None
         self._ranks_lists = rules.negatives == "all" or rules.newcomers or self.follows_streams
+        self._is_forecast = self.follows_streams and not rules.update
         self._source = FeatureSource(train, settings, context)
         self._budget = TrainingBudget(
             settings.folds, settings.min_targets, settings.max_targets, self._source.has_content
@@ -149,7 +150,7 @@ class Stack(Model[BoostingSettings]):
         examples = self._build_dataset()
         num_examples = len(examples.cuts)
         settings = self._tree_settings(num_examples)
-        rule = best_rule(examples)
+        rule = blend_of_rules(examples) if self._is_forecast else best_rule(examples)
         growing = GrowingTrees(examples, rule.example_scores(examples), settings, self.context)
         del examples  # LightGBM has binned them
         self.ensemble = Ensemble(rule, growing)
@@ -216,8 +217,7 @@ class Stack(Model[BoostingSettings]):
         """Give the settings, with those of the trees adapted if they rank lists."""
         if not self._ranks_lists:
             return self.settings
-        is_forecast = self.follows_streams and not self.context.rules.update
-        return settings_for_lists(self.settings, num_examples, is_forecast)
+        return settings_for_lists(self.settings, num_examples, self._is_forecast)
 
     def _fit_for_newcomers(self) -> Ensemble | None:
         """Fit an ensemble to the links of nodes that are hidden whole. None if there are none."""
