@@ -70,4 +70,5 @@ rows:
     preset_on: [heart-citeseer, heart-pubmed]
   - model: mplp
     label: mplp
+    settings: {negative_ratio: 3}
   - stack
