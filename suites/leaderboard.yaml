@@ -29,6 +29,7 @@ columns:
 rows:
   - ra
   - ppr
+  - ease
   - model: node2vec
     label: node2vec
     settings: {walk_epochs: 2, epochs: 200, patience: 30}

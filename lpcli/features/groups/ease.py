@@ -1,4 +1,4 @@
-"""EASE's scores as features, on graphs small enough to invert and dense enough to gain by it."""
+"""EASE's scores as features, on graphs that are small enough to invert, if that is worth its cost."""
 
 import numpy as np
 
@@ -9,7 +9,8 @@ from lpcli.graph.graph import Graph
 
 _MOST_TARGETS = 6000
 _MOST_PAIRS = 2**26
-_LEAST_DEGREE = 10  # under this mean, walks say as much
+_LEAST_DEGREE = 10  # under this mean, walks say nearly as much
+_FEW_TARGETS = 500  # for so few, EASE costs too little to leave it out
 _PENALTY_PER_LINK = 0.6  # of a target, on average
 _LEAST_PENALTY = 15.0
 
@@ -24,7 +25,9 @@ def is_small_enough_for_ease(graph: Graph) -> bool:
 def suits_ease(graph: Graph) -> bool:
     """Say whether trees that are trained on this graph should have EASE's scores."""
     mean_degree = graph.degrees[graph.degrees > 0].mean()
-    return is_small_enough_for_ease(graph) and bool(mean_degree >= _LEAST_DEGREE)
+    has_few_targets = np.count_nonzero(graph.degrees[graph.targets.start :]) <= _FEW_TARGETS
+    is_worth_it = bool(has_few_targets or mean_degree >= _LEAST_DEGREE)
+    return is_worth_it and is_small_enough_for_ease(graph)
 
 
 class EaseScores(FeatureGroup):

@@ -29,7 +29,7 @@ class BoostingSettings(Settings):
         0.2, ge=0, lt=1, description="share of the negatives that keep one end of a link"
     )
     valid_share: ValidShare = 1.0
-    ease: bool = Field(True, description="add EASE's scores, on a small and dense graph")
+    ease: bool = Field(True, description="add EASE's scores, on a small graph")
     newcomer_trees: bool = Field(True, description="with features, also learn to serve newcomers")
     candidates: int = Field(
         180, ge=1, le=5000, description="retrieved for each node; a third in a stream of repeats"

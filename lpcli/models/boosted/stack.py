@@ -160,7 +160,7 @@ class Stack(Model[BoostingSettings]):
         stopping: Stopping
         if self._ranks_lists and len(self.train.links) < _FEW_LINKS:
             noise = len(self.train.links) ** -0.5  # about that of a mean loss over so many links
-            epochs = growing.cross_validate(settings.trees_per_epoch, settings.epochs, noise)
+            epochs = growing.cross_validate(settings.trees_per_epoch, settings.epochs, 2 * noise)
             stopping = AfterEpochs(epochs)
         else:
             stopping = ByValidation(settings.epochs, settings.patience, validate(scorer))
