@@ -8,6 +8,7 @@ import pytest
 from lpcli.errors import InputError
 from lpcli.models.registry import MODELS
 from tests.graphs import all_pairs, build, random_graph
+from tests.models.stacks import fit_with_trees
 
 GRAPH, LARGER = random_graph(30, 90, dimensions=5), random_graph(36, 120, seed=1, dimensions=5)
 GENERAL_MODELS = [name for name, model in MODELS.items() if not model.needs]
@@ -19,7 +20,9 @@ def built(name, graph):
     if name in FEATURE_MODELS:
         settings["features"] = True
     model = build(name, graph, **settings)
-    if MODELS[name].library != "torch":
+    if name == "stack":
+        fit_with_trees(model)
+    elif MODELS[name].library != "torch":
         model.fit(lambda scorer: 0.5)
     return model
 

@@ -54,7 +54,7 @@ def features_without_a_value(model, graph, monkeypatch):
     ("train", "num_nodes", "prefixes"),
     [
         (random_graph(40, 300), 6001, ("ease",)),
-        (random_graph(40, 120, dimensions=2), 50_001, ("look_alike_",)),
+        (random_graph(40, 120, dimensions=2), 50_001, ("look_alike_", "ease")),
     ],
     ids=["ease", "look-alikes"],
 )

@@ -1,4 +1,4 @@
-"""EASE's scores as features, on graphs that are small enough to invert, if that is worth its cost."""
+"""EASE's scores as features, on graphs small enough to invert, if that is worth its cost."""
 
 import numpy as np
 
@@ -46,7 +46,7 @@ class EaseScores(FeatureGroup):
         graph = inputs.graph.view(weights=True)
         matrix = interactions(graph)
         linked_targets = np.count_nonzero(graph.degrees[graph.targets.start :])
-        penalty = _LEAST_PENALTY + _PENALTY_PER_LINK * matrix.nnz / linked_targets
+        penalty = _LEAST_PENALTY + _PENALTY_PER_LINK * matrix.nnz / max(linked_targets, 1)
         self._scores = for_products(matrix) @ ease_weights(matrix, penalty)
 
     @classmethod
