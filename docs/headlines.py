@@ -41,6 +41,32 @@ PAPERS = [
 ]
 
 
+class Task(NamedTuple):
+    """A column of a suite in which `stack` is shown, with the best published figure we know of."""
+
+    title: str
+    suite: str
+    dataset: str
+    published: str = ""
+    remark: str = ""
+
+
+TASKS = [
+    Task("Cora, AUC", "leaderboard", "cora"),
+    Task("Texas, AUC", "leaderboard", "texas"),
+    Task("Directed Cora-ML, Hits@100", "directed", "dir-cora-ml", "90.37"),
+    Task("Gowalla, Recall@20", "recommendation", "gowalla", "19.41"),
+    Task("tgbl-wiki, MRR", "temporal", "tgbl-wiki", "82.7", "All three see events 20 at a time"),
+    Task(
+        "ogbl-ddi, Hits@20",
+        "leaderboard",
+        "ogbl-ddi",
+        "95.49",
+        "`stack` delivers its own form of EASE. The published figure is the best single model's",
+    ),
+]
+
+
 def reference_report(**keywords):
     """Call `lpcli.report` on the reference results alone, whatever runs the reader has."""
     with TemporaryDirectory() as no_runs:
@@ -71,6 +97,24 @@ def paper_rows():
                 f"{_measured(baseline)} {baseline.label}",
                 str(own.n),
             )
+
+
+def stack_rows():
+    """Yield a header, and then `stack` on each task, beside the best rival that has been run."""
+    yield "Task", "`stack`", "Best rival run here", "Runs of each", "Best published", "Remark"
+    for task in TASKS:
+        cells = reference_report(suite=task.suite, datasets=[task.dataset]).cells
+        column = [cell for cell in cells if cell.mean is not None]
+        [own] = [cell for cell in column if cell.model == "stack"]
+        rival = _best_rival(column, own)
+        yield (
+            task.title,
+            _measured(own),
+            f"{_measured(rival)} `{rival.model}`",
+            f"{own.n}, {rival.n}",
+            task.published,
+            task.remark,
+        )
 
 
 def _best_rival(column, own):

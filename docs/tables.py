@@ -11,7 +11,7 @@ from pathlib import Path
 import yaml
 
 import lpcli
-from docs.headlines import paper_rows, reference_report
+from docs.headlines import paper_rows, reference_report, stack_rows
 from lpcli.datasets.catalog import SOURCES
 from lpcli.models.registry import MODELS
 from lpcli.reports.formats.markdown import markdown_grid, markdown_notes
@@ -47,6 +47,7 @@ NAMED_TABLES = {
     "models": model_rows,
     "datasets": dataset_rows,
     "papers": paper_rows,
+    "stack": stack_rows,
 }
 
 

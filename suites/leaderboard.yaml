@@ -34,7 +34,7 @@ rows:
     label: node2vec
     settings: {walk_epochs: 2, epochs: 200, patience: 30}
   - model: gae
-    label: gae, one wide layer
+    label: GAE, one wide layer
     settings: {layers: 1, latent: 256, negative_ratio: 4, reconstruct_loops: false, lr: 0.003,
                masking: true, target_share: 0.3}
     preset_on: [heart-citeseer, heart-pubmed]
