@@ -104,7 +104,7 @@ def stack_rows():
     yield "Task", "`stack`", "Best rival run here", "Runs of each", "Best published", "Remark"
     for task in TASKS:
         cells = reference_report(suite=task.suite, datasets=[task.dataset]).cells
-        column = [cell for cell in cells if cell.mean is not None]
+        column = [cell for cell in cells if cell.dataset == task.dataset and cell.mean is not None]
         [own] = [cell for cell in column if cell.model == "stack"]
         rival = _best_rival(column, own)
         yield (
