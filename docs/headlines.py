@@ -53,7 +53,7 @@ class Task(NamedTuple):
 
 TASKS = [
     Task("Cora, AUC", "leaderboard", "cora"),
-    Task("Texas, AUC", "leaderboard", "texas"),
+    Task("Texas, AUC", "leaderboard", "texas", remark="Tuned for each split, `graff-lp` has 84.63"),
     Task("Directed Cora-ML, Hits@100", "directed", "dir-cora-ml", "90.37"),
     Task("Gowalla, Recall@20", "recommendation", "gowalla", "19.41"),
     Task("tgbl-wiki, MRR", "temporal", "tgbl-wiki", "82.7", "All three see events 20 at a time"),
