@@ -25,9 +25,14 @@ def is_small_enough_for_ease(graph: Graph) -> bool:
 def suits_ease(graph: Graph) -> bool:
     """Say whether trees that are trained on this graph should have EASE's scores."""
     mean_degree = graph.degrees[graph.degrees > 0].mean()
-    has_few_targets = np.count_nonzero(graph.degrees[graph.targets.start :]) <= _FEW_TARGETS
+    has_few_targets = _count_linked_targets(graph) <= _FEW_TARGETS
     is_worth_it = bool(has_few_targets or mean_degree >= _LEAST_DEGREE)
     return is_worth_it and is_small_enough_for_ease(graph)
+
+
+def _count_linked_targets(graph: Graph) -> int:
+    """Count the targets that have a link. With one kind of node, every node is a target."""
+    return int(np.count_nonzero(graph.degrees[graph.targets.start :]))
 
 
 class EaseScores(FeatureGroup):
@@ -45,7 +50,7 @@ class EaseScores(FeatureGroup):
         super().__init__(inputs)
         graph = inputs.graph.view(weights=True)
         matrix = interactions(graph)
-        linked_targets = np.count_nonzero(graph.degrees[graph.targets.start :])
+        linked_targets = _count_linked_targets(graph)
         penalty = _LEAST_PENALTY + _PENALTY_PER_LINK * matrix.nnz / max(linked_targets, 1)
         self._scores = for_products(matrix) @ ease_weights(matrix, penalty)
 

@@ -54,12 +54,13 @@ class GrowingTrees(Trees):
         return self._booster.model_to_string(count) if count else self._text_without_trees
 
     def cross_validate(self, trees_per_epoch: int, most_epochs: int, least_gain: float) -> int:
-        """Count the epochs that lower the loss of examples which the trees are not fitted to.
+        """Choose the number of epochs by cross-validation. 0 means that the trees do not help.
 
-        Each cut of the examples is held out from trees of its own, which grow on the other cuts.
+        For each cut of the examples, separate trees are trained on the other cuts. Epochs are added
+        for as long as they lower the total loss on the held-out cuts.
 
         Args:
-            least_gain: The share of the starting loss that those epochs must save, or none counts.
+            least_gain: The result is 0 unless the held-out loss falls by at least this share.
         """
         cuts = range(NUM_CUTS)
         boosters = [lightgbm.Booster(self._parameters, self._dataset) for _ in cuts]

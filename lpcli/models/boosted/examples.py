@@ -17,7 +17,8 @@ class Examples(NamedTuple):
         names: The names of the features.
         features: Consecutive blocks of [examples, names].
         loss: It holds the examples' labels and weights.
-        cuts: [examples] the part, of `NUM_CUTS`, that each is in for cross-validation.
+        cuts: [examples] Cross-validation divides the examples into `NUM_CUTS` parts, called cuts.
+            This is the number of each example's cut.
     """
 
     names: list[str]
@@ -25,16 +26,15 @@ class Examples(NamedTuple):
     loss: Loss
     cuts: Ints
 
+    @property
+    def size(self) -> int:
+        """The number of examples."""
+        return len(self.loss.labels)
+
     def column(self, name: str) -> Floats:
         """Gather the [examples] values of one feature."""
         position = self.names.index(name)
         return np.concatenate([block[:, position] for block in self.features])
-
-
-def number_pairs(pairs: Pairs) -> Ints:
-    """Number the distinct pairs from 0, whichever end comes first, and give each pair's number."""
-    keys = pairs.min(axis=1) * (int(pairs.max()) + 1) + pairs.max(axis=1)
-    return np.asarray(np.unique(keys, return_inverse=True)[1])
 
 
 def cuts_by_pair(pairs: Pairs) -> Ints:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import RandomState
 
-from lpcli.arrays import Array, Floats, Ints, Pairs
+from lpcli.arrays import Array, Floats, Ints, Pairs, distinct
 from lpcli.errors import RunError
 from lpcli.features.pipeline import FeaturePipeline
 from lpcli.features.retrieval import CandidateLists
 from lpcli.models.base import Context
-from lpcli.models.boosted.examples import Examples, cuts_by_pair, cuts_in_order, number_pairs
+from lpcli.models.boosted.examples import Examples, cuts_by_pair, cuts_in_order
 from lpcli.models.boosted.feature_source import FeatureSource
 from lpcli.models.boosted.loss import Loss
 from lpcli.tasks.resplits import TrainingQueries
@@ -177,7 +177,8 @@ def _list_loss(lists: _SampledLists) -> Loss:
     back as much as its few distinct links warrant.
     """
     labels = lists.times_positive > 0
-    num_distinct = number_pairs(lists.pairs[labels]).max() + 1
+    links = np.sort(lists.pairs[labels], axis=1)  # so that both orders of a pair are one link
+    num_distinct = len(distinct(links @ [links.max() + 1, 1]))
     per_copy = num_distinct / np.count_nonzero(labels)
 
     pair_weights = np.repeat(lists.sample_weights, lists.sizes) * lists.stands_for

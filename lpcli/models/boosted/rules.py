@@ -94,7 +94,7 @@ class Rule:
 
     def example_scores(self, examples: Examples) -> Floats:
         """Score each of the examples."""
-        scores = np.full(len(examples.cuts), self.intercept)
+        scores = np.full(examples.size, self.intercept)
         for factor in self.factors:
             scores += factor.scores(examples.column(factor.feature))
         return scores

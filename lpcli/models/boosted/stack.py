@@ -115,7 +115,7 @@ class Stack(Model[BoostingSettings]):
         return score
 
     def contributions(self, graph: Graph, pairs: Pairs) -> dict[str, Floats]:
-        """Split each pair's score among the features, by LightGBM's Shapley values."""
+        """Split each pair's score among the features, with the parts of the rule and the trees."""
         usual = self._apply(self.ensemble, graph).contributions(pairs)
         has_newcomer = graph.is_newcomer[pairs].any(axis=1)
         if self._for_newcomers is None or not has_newcomer.any():
@@ -148,7 +148,7 @@ class Stack(Model[BoostingSettings]):
 
         started = time.perf_counter()
         examples = self._build_dataset()
-        num_examples = len(examples.cuts)
+        num_examples = examples.size
         settings = self._tree_settings(num_examples)
         rule = blend_of_rules(examples) if self._is_forecast else best_rule(examples)
         growing = GrowingTrees(examples, rule.example_scores(examples), settings, self.context)
@@ -251,11 +251,14 @@ class Stack(Model[BoostingSettings]):
 
 
 def _can_learn_from_time(train: Graph, rules: TaskRules) -> bool:
-    """Say whether the model is to read the times of the links, if they have any.
+    """Say whether the model should use the times of the training links.
 
-    Which way a link points is a question without time. And if all training events have one time,
-    there is no earlier cutoff to learn from, so new links are learned as missing ones are. That
-    would teach nothing about repeats.
+    It ignores them in two cases:
+
+    - The task asks which way a link points, and time has no bearing on that.
+    - All training links have the same time, so there is no earlier cutoff to forecast from. The
+      model then learns from randomly hidden links instead. This is not done if links can repeat,
+      because a hidden link is never a repeat.
     """
     if train.events is None or rules.negatives == "reversed":
         return False

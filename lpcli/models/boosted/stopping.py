@@ -32,7 +32,10 @@ class AfterEpochs:
     epochs: int
 
     def is_finished(self, history: list[Epoch]) -> bool:
-        """Say whether those epochs are done. There is always one, whose trees newcomers may get."""
+        """Say whether the chosen epochs are done.
+
+        At least one epoch is run even if the rule alone was chosen, because newcomers need trees.
+        """
         return len(history) >= max(self.epochs, 1)
 
     def best_epoch(self, history: list[Epoch]) -> int | None:
