@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 from lpcli.api.data import Data
@@ -10,6 +11,7 @@ from lpcli.api.training import train
 from lpcli.datasets.catalog import Source
 from lpcli.errors import RunError, refuse_options
 from lpcli.execution.executor import Monitor
+from lpcli.execution.processes import warm_up
 from lpcli.experiments.session import announce_reading, open_store
 from lpcli.models.registry import MODELS
 from lpcli.runs.records import Run, Setup
@@ -34,6 +36,8 @@ def default_run(data: Data, asked: OpenRequest, monitor: Monitor) -> Path:
         announce_reading(data.dataset)
         log.info("Reusing the run %s.", store.folder(run))
         return store.folder(run)
+    warm_up(MODELS[DEFAULT_MODEL].library)
+    _prepare_to_search()  # in the second that the worker takes to start
     trained = train(
         DEFAULT_MODEL,
         data,
@@ -57,6 +61,13 @@ def for_full_ranking(data: Data) -> Data:
         ProtocolChoices(negatives="all", metric=column.metric, test_sources=sample)
     )
     return replace(data, column=column, source=source)
+
+
+def _prepare_to_search() -> None:
+    """Do the slow imports that a search in this process needs, and start numba."""
+    import_module("lpcli.api.trained_model")
+    import_module("lpcli.api.answers")
+    import_module("lpcli.kernels.warm_up").start_numba()
 
 
 def _reusable_run(store: Store, source: Source, dataset: Dataset) -> Run | None:

@@ -153,14 +153,14 @@ def _read_other_graph(
 
 def _search(asked: PredictionOptions, model: LinkPredictor) -> "Answer":
     """Search the whole graph, or for the partners of every source or of the named nodes."""
-    from lpcli.api.given_tables import read_id_list  # which imports Arrow
-
     answers = model.answers
     if not (asked.per_node or asked.nodes):
         return answers.top_links(asked.list_length, asked.max_pairs)
     nodes = asked.find_nodes(answers.predictor.dataset)
     among = None
     if asked.among:
+        from lpcli.api.given_tables import read_id_list  # which imports every file format's reader
+
         names = read_id_list(asked.among, asked.encoding)
         among = model.allowed_partners(names, [each.is_target for each in nodes])
     answer = answers.partners(nodes or None, asked.list_length, among, asked.max_pairs)

@@ -1,5 +1,7 @@
 """The `lpcli` command: its subcommands, and how failures reach the user."""
 
+import atexit
+import gc
 import logging
 import signal
 import sys
@@ -30,6 +32,8 @@ from lpcli.errors import InputError, MissingDataError, RunError
 from lpcli.version import __version__
 
 log = logging.getLogger("lpcli")
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 app = Typer(
     cls=CommandGroup,
@@ -99,6 +103,10 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, TextIOWrapper):  # whatever the locale, results are UTF-8 as input is
         sys.stdout.reconfigure(encoding="utf-8")
     _set_up_logging(debug="--debug" in arguments)
+    # The libraries' many objects live to the end, and looking through them for garbage would
+    # take half a second of every command.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     previous_handler = signal.signal(signal.SIGTERM, _terminate)
     try:
         app([argument for argument in arguments if argument != "--debug"], prog_name="lpcli")

@@ -21,7 +21,7 @@ from lpcli.models.declaration import Library
 _FORKS = sys.platform == "linux"
 _PRELOADED: dict[Library, list[str]] = {
     None: [],
-    "lightgbm": ["lpcli.models.boosted.boosting", "lpcli.models.boosted.stack"],
+    "lightgbm": ["lpcli.execution.preload_lightgbm"],
     "torch": [
         "torch._dynamo",  # which every optimiser imports on first use
         "torch._inductor.config",

@@ -13,8 +13,7 @@ from lpcli.features.decomposition import leading_subspace, principal_axes
 from lpcli.features.node_vectors import affordable_width, sparse_unit_rows, unit_rows
 from lpcli.graph.csr import Csr
 from lpcli.graph.graph import Features
-from lpcli.kernels.steps import two_step_sums
-from lpcli.kernels.vectors import pair_dots
+from lpcli.kernels.vectors import pair_dots, sparse_pair_dots
 
 _COMPONENTS = 384
 _POWER_STEPS = 3
@@ -88,8 +87,7 @@ def row_dots(features: Features, pairs: Pairs) -> Floats:
     """
     if isinstance(features, np.ndarray):
         return pair_dots(features, features, pairs)
-    matrix = Csr.from_scipy(features)
-    return two_step_sums(matrix, matrix, np.ones(features.shape[1]), pairs)
+    return sparse_pair_dots(Csr.from_scipy(features), features.shape[1], pairs)
 
 
 def _weighted(features: Features) -> Any:

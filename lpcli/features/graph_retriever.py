@@ -16,6 +16,7 @@ from lpcli.graph.graph import Graph
 from lpcli.kernels.reach import reach
 from lpcli.kernels.reach_walks import LEVELS
 from lpcli.kernels.top_k import highest_of_rows
+from lpcli.kernels.vectors import dense_product
 from lpcli.tasks.candidates import Candidates
 
 _SIMILAR_ITEMS = 64
@@ -195,8 +196,11 @@ class _Pool:
     def content_cosines(self, nodes: Ints) -> Floats:
         """Compare the content of some nodes with that of the pool's: dense [nodes, pool]."""
         assert self._content is not None
-        cosines = self._content.unit_vectors[nodes] @ self._transposed_content
-        return cosines if isinstance(cosines, np.ndarray) else np.asarray(cosines.toarray())
+        vectors = self._content.unit_vectors
+        transposed = self._transposed_content
+        if isinstance(transposed, Csr):
+            return dense_product(Csr.from_scipy(vectors), transposed, nodes, len(self.nodes))
+        return np.asarray(vectors[nodes] @ transposed)
 
     def best(self, scores: Floats, excluded: Pairs, count: int) -> _TopNodes:
         """Choose for each query the `count` nodes of the pool that score highest.
@@ -213,8 +217,8 @@ class _Pool:
         return _TopNodes(nodes, best_scores.clip(-1))
 
     @cached_property
-    def _transposed_content(self) -> Array:
+    def _transposed_content(self) -> Floats | Csr:
         """[dimensions, pool] the unit vectors of the pool's content, dense or sparse."""
         assert self._content is not None
         vectors = self._content.unit_vectors[self.nodes].T
-        return vectors if isinstance(vectors, np.ndarray) else csr_array(vectors)
+        return vectors if isinstance(vectors, np.ndarray) else Csr.from_scipy(csr_array(vectors))

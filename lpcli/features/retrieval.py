@@ -5,7 +5,6 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from lpcli.arrays import Array, Ints, chunks, equal_runs
 from lpcli.features.content import Content
@@ -13,7 +12,7 @@ from lpcli.features.graph_retriever import GraphRetriever, RetrievedCandidates
 from lpcli.features.temporal_retriever import TemporalRetriever
 from lpcli.graph.csr import Csr
 from lpcli.graph.graph import Graph
-from lpcli.kernels.threads import map_ahead
+from lpcli.kernels.threads import side_by_side
 from lpcli.tasks.rules import TaskRules
 
 Result = TypeVar("Result")
@@ -110,16 +109,11 @@ class Retrieval:
         for run in equal_runs(2 * snapshots + self._graph.is_source(nodes)):
             graph_retriever = self._graph_retriever_at(int(snapshots[run.start]))
             blocks = chunks(np.arange(run.start, run.stop), block_size)
-            yield from self._map_in_order(partial(process, graph_retriever), blocks)
-
-    def _map_in_order(
-        self, function: Callable[[Ints], Result], blocks: list[Ints]
-    ) -> Iterator[Result]:
-        """Apply a function to each block, on several threads unless events must be followed."""
-        if self._temporal_retriever or min(self._threads, len(blocks)) < 2:
-            return map(function, blocks)
-        with threadpool_limits(1, "blas"):
-            return iter(list(map_ahead(function, blocks, self._threads)))
+            threads = 1 if is_stream else min(self._threads, len(blocks))
+            if self._temporal_retriever and not is_stream:
+                self._temporal_retriever.move_to(int(cutoffs[run.start]))
+            with side_by_side(partial(process, graph_retriever), blocks, threads) as results:
+                yield from results
 
     def _retrieve(
         self,

@@ -8,7 +8,7 @@ from lpcli.graph.csr import Csr
 from lpcli.graph.events import Events
 from lpcli.graph.graph import Graph
 from lpcli.kernels.stream_features import RECENT_FEATURES
-from lpcli.kernels.stream_state import RATES, State, Stream
+from lpcli.kernels.stream_state import RATES, State, Stream, advance
 from lpcli.kernels.sweep import sweep
 
 _SHORTEST_MEMORY = 8  # events; the longest is the whole of training
@@ -18,7 +18,7 @@ class TemporalRetriever:
     """Retrieves candidates for nodes from the events before each node's cutoff.
 
     It keeps a state that moves forward through the events, and starts again if it is asked about an
-    earlier cutoff. So only one thread may call it.
+    earlier cutoff. So several threads may call it only about the cutoff that it was moved to.
 
     The state changes with every event, so its kernel cannot be handed a fixed set of candidates. It
     is told the nodes' sides and whether links repeat, and retrieves only what
@@ -48,13 +48,18 @@ class TemporalRetriever:
             proposed: For each node, candidates from another retriever, which take turns too.
             given: For each node, more partners to append to its row and to describe.
         """
-        if cutoffs[0] < self._state.done[0]:
-            self._state = self._initial_state()
+        self.move_to(int(cutoffs[0]))
         starts, partners, found = sweep(
             self._stream, self._state, nodes, cutoffs, proposed[:2], count, given[:2], self._columns
         )
         columns = dict(zip(self._names, found, strict=True))
         return RetrievedCandidates(Csr.from_indices(starts, partners), columns)
+
+    def move_to(self, cutoff: int) -> None:
+        """Bring the state to where it has taken in just the events before a cutoff."""
+        if cutoff < self._state.done[0]:
+            self._state = self._initial_state()
+        advance(self._stream, self._state, cutoff)
 
     def _initial_state(self) -> State:
         """Make the state before the first event."""

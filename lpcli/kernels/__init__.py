@@ -1,8 +1,8 @@
 """Compiled routines on plain arrays. They release the GIL, so threads run them in parallel.
 
 Kernels check no bounds, and know nothing of graphs or tasks. A sparse matrix reaches them as the
-arrays that `csr` describes. `jit` compiles them, `threads` runs them ahead of their consumer, and
-`randomness` gives them random numbers.
+arrays that `csr` describes. `jit` compiles them, `warm_up` starts numba early, `threads` runs them
+ahead of their consumer, and `randomness` gives them random numbers.
 
 Each kind of walk has one kernel:
 

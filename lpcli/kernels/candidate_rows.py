@@ -81,4 +81,6 @@ def interleave(lists: Ints, count: int, barred_in: Ints, row: int, chosen: Ints)
                 barred_in[node] = row
                 chosen[size] = node
                 size += 1
+        if size == count:
+            break
     return size

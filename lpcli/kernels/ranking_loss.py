@@ -1,46 +1,33 @@
-"""The two terms of the loss that `stack` minimises, with their derivatives by each score."""
+"""The two terms of the loss that `stack` minimises, and their derivatives by each log-odds.
+
+The kernels take the odds themselves, because NumPy's vectorised `exp` is several times as fast as
+a call for each example.
+"""
 
 import numpy as np
 
 from lpcli.arrays import Array, Floats, Ints
-from lpcli.kernels.jit import kernel
+from lpcli.kernels.jit import borrowing_kernel, inlined
 
-_TINY = 1e-30
-
-
-@kernel
-def add_logistic_loss(
-    scores: Floats, labels: Array, weights: Floats, gradients: Floats, hessians: Floats
-) -> float:
-    """Sum each example's weighted logistic loss, and add its first and second derivatives."""
-    loss = 0.0
-    for example, score in enumerate(scores):
-        weight = weights[example]
-        if weight == 0:
-            continue
-        # These forms neither overflow nor lose a tiny chance, whatever the sign of the score.
-        smaller_odds = np.exp(-abs(score))
-        larger_chance = 1 / (1 + smaller_odds)
-        smaller_chance = smaller_odds * larger_chance
-        chance = larger_chance if score > 0 else smaller_chance
-        loss += weight * (max(score, 0) - labels[example] * score - np.log(larger_chance))
-        gradients[example] += weight * (chance - labels[example])
-        hessians[example] += weight * larger_chance * smaller_chance
-    return loss
+_TINY = 1e-150
 
 
-@kernel
-def add_softmax_loss(
-    scores: Floats,
-    labels: Array,
-    weights: Floats,
-    list_starts: Ints,
-    gradients: Floats,
-    hessians: Floats,
-) -> float:
+@borrowing_kernel
+def add_logistic_derivatives(
+    odds: Floats, labels: Array, weights: Floats, gradients: Floats, hessians: Floats
+) -> None:
+    """Add the first and the second derivatives of each example's weighted logistic loss."""
+    for example in range(len(odds)):
+        chance_against = 1 / (1 + odds[example])
+        chance = odds[example] * chance_against
+        error = -chance_against if labels[example] else chance
+        gradients[example] += weights[example] * error
+        hessians[example] += weights[example] * chance * chance_against
+
+
+@borrowing_kernel
+def softmax_loss(odds: Floats, labels: Array, weights: Floats, list_starts: Ints) -> float:
     """Sum the cross-entropy of picking each positive from itself and its list's negatives.
-
-    The first and the second derivatives are added to `gradients` and `hessians`.
 
     Args:
         weights: [examples] for a positive the weight of its loss, and for a negative the number of
@@ -48,20 +35,30 @@ def add_softmax_loss(
         list_starts: [lists + 1] where each list's examples begin.
     """
     loss = 0.0
-    odds = np.empty(len(scores))
     for number in range(len(list_starts) - 1):
         start = list_starts[number]
         stop = list_starts[number + 1]
-        if not labels[start:stop].any():
-            continue
-
-        highest = scores[start:stop].max()
-        negative_odds = _TINY
+        negative_odds = _sum_negative_odds(odds, labels, weights, start, stop)
         for example in range(start, stop):
-            odds[example] = np.exp(scores[example] - highest)
-            if not labels[example]:
-                odds[example] *= weights[example]
-                negative_odds += odds[example]
+            if labels[example]:
+                loss += weights[example] * np.log1p(negative_odds / odds[example])
+    return loss
+
+
+@borrowing_kernel
+def add_softmax_derivatives(
+    odds: Floats,
+    labels: Array,
+    weights: Floats,
+    list_starts: Ints,
+    gradients: Floats,
+    hessians: Floats,
+) -> None:
+    """Add the first and the second derivatives of `softmax_loss`, which has the same arguments."""
+    for number in range(len(list_starts) - 1):
+        start = list_starts[number]
+        stop = list_starts[number + 1]
+        negative_odds = _sum_negative_odds(odds, labels, weights, start, stop)
 
         # Every positive pushes the negatives down, each in proportion to its odds.
         push = 0.0
@@ -70,14 +67,26 @@ def add_softmax_loss(
             if labels[example]:
                 weight = weights[example]
                 total = odds[example] + negative_odds
-                chance = odds[example] / total
-                loss += weight * (np.log(total) + highest - scores[example])
-                gradients[example] -= weight * (1 - chance)
-                hessians[example] += weight * chance * (1 - chance)
+                chance_against = negative_odds / total
+                gradients[example] -= weight * chance_against
+                hessians[example] += weight * chance_against * odds[example] / total
                 push += weight / total
                 push_curvature += weight / total**2
+        if not push:
+            continue
         for example in range(start, stop):
             if not labels[example]:
-                gradients[example] += odds[example] * push
-                hessians[example] += odds[example] * (push - odds[example] * push_curvature)
-    return loss
+                weighted_odds = weights[example] * odds[example]
+                gradients[example] += weighted_odds * push
+                hessians[example] += weighted_odds * (push - weighted_odds * push_curvature)
+
+
+@inlined
+def _sum_negative_odds(
+    odds: Floats, labels: Array, weights: Floats, start: int, stop: int
+) -> float:
+    """Sum the weighted odds of the negatives among the examples from `start` to `stop`."""
+    total = _TINY
+    for example in range(start, stop):
+        total += 0.0 if labels[example] else weights[example] * odds[example]
+    return total

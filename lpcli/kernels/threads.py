@@ -3,7 +3,10 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -28,3 +31,18 @@ def map_ahead(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+@contextmanager
+def side_by_side(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Iterator[Result]]:
+    """Give the results of `map_ahead` for a function that calls BLAS, on `threads` in all.
+
+    While the block lasts, BLAS is held to one thread, or each worker would start as many again.
+    """
+    if threads < 2:
+        yield map(function, items)
+        return
+    with threadpool_limits(1, "blas"):
+        yield map_ahead(function, items, threads)

@@ -6,10 +6,14 @@ from lpcli.arrays import Floats, Ints
 from lpcli.kernels.csr import CsrArrays
 from lpcli.kernels.jit import borrowing_kernel, inlined, kernel
 
-_GROUPS_PER_RANK = 8
+# Up to this many, comparing every two chosen values in vector registers is faster than a heap.
+_MOST_BY_COUNTING = 1024
+_SPARE_SHARE = 0.2  # the search for a floor ends when at most this share too many values reach it
+_PADDING = 64  # the keys that one turn of a vectorised loop takes, at most
+_LOWEST_KEY = -(2**31)
 
 
-@borrowing_kernel
+@kernel
 def highest(values: Floats, best: Ints) -> int:
     """Fill `best` with the positions of the highest values, highest first.
 
@@ -19,6 +23,97 @@ def highest(values: Floats, best: Ints) -> int:
     size = min(len(best), len(values))
     if not size:
         return 0
+    if values.itemsize == 4 and size <= _MOST_BY_COUNTING:
+        _select_by_counting(values, best[:size])
+    else:
+        _select_by_heap(values, best[:size])
+    return size
+
+
+@kernel
+def _select_by_counting(values: Floats, best: Ints) -> None:
+    """Do the work of `highest` for float32 values, in loops that the compiler vectorises.
+
+    Retrieval selects a hundred of some thousand values several times for each node, and a heap
+    would spend most of that time on mispredicted branches.
+    """
+    keys = _padded_keys(len(values))
+    for position in range(len(values)):
+        keys[position] = _ordered_bits(values[position])
+    floor, num_chosen = _find_floor(keys, len(values), len(best))
+
+    # Of the keys that tie at the floor, only as many are taken as are needed.
+    ties_left = num_chosen - _count_over(keys, floor)
+    chosen = np.empty(num_chosen, np.int64)
+    chosen_keys = _padded_keys(num_chosen)
+    size = 0
+    for position in range(len(values)):
+        key = keys[position]
+        if key > floor or (key == floor and ties_left > 0):
+            ties_left -= key == floor
+            chosen[size] = position
+            chosen_keys[size] = key
+            size += 1
+
+    # A key's rank is the number of higher ones, plus that of the equal ones that came before it.
+    earlier_ties = np.zeros(num_chosen, np.int64)
+    for place in range(num_chosen):
+        num_higher = _count_over(chosen_keys, chosen_keys[place])
+        rank = num_higher + earlier_ties[num_higher]
+        earlier_ties[num_higher] += 1
+        if rank < len(best):
+            best[rank] = chosen[place]
+
+
+@inlined
+def _padded_keys(count: int) -> Ints:
+    """Make room for `count` keys. The lowest key fills it up to a whole number of vectors."""
+    return np.full((count + _PADDING - 1) // _PADDING * _PADDING, _LOWEST_KEY, np.int32)
+
+
+@inlined
+def _ordered_bits(value: float) -> np.int32:
+    """Turn a float32 into an integer that orders as the floats do. Both zeros give the same one."""
+    bits = np.float32(np.float32(value) + np.float32(0)).view(np.int32)
+    return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
+
+
+@borrowing_kernel
+def _find_floor(keys: Ints, num_keys: int, count: int) -> tuple[int, int]:
+    """Find by bisection a floor that at least `count` keys reach, and not many more exceed.
+
+    Returns:
+        The floor, and how many of the keys over it or at it to take.
+    """
+    low = _LOWEST_KEY
+    high = -_LOWEST_KEY  # which fewer than `count` keys reach
+    num_reaching = num_keys
+    while num_reaching > (1 + _SPARE_SHARE) * count:
+        if high - low == 1:
+            return low, count
+        middle = (low + high) // 2
+        num_reaching_middle = _count_over(keys, middle - 1)
+        if num_reaching_middle >= count:
+            low = middle
+            num_reaching = num_reaching_middle
+        else:
+            high = middle
+    return low, num_reaching
+
+
+@inlined
+def _count_over(keys: Ints, floor: int) -> int:
+    """Count the keys that are higher than `floor`."""
+    count = np.int32(0)
+    for position in range(len(keys)):
+        count = np.int32(count + (keys[position] > np.int32(floor)))
+    return int(count)
+
+
+@borrowing_kernel
+def _select_by_heap(values: Floats, best: Ints) -> None:
+    """Do the work of `highest` for values of any type, and for a `best` of any length."""
+    size = len(best)
     # Until the last loop sorts it, `best` is a heap whose root is the worst that it holds.
     for position in range(size):
         best[position] = position
@@ -33,7 +128,6 @@ def highest(values: Floats, best: Ints) -> int:
     for last in range(size - 1, 0, -1):
         best[0], best[last] = best[last], best[0]
         _sift_down(values, best, 0, last)
-    return size
 
 
 @kernel
@@ -50,49 +144,18 @@ def best_of_rows(rows: CsrArrays, count: int) -> CsrArrays:
     return kept_indptr, partners[kept_entries], scores[kept_entries]
 
 
+@kernel
 def highest_of_rows(scores: Floats, count: int) -> tuple[Ints, Floats]:
     """Find the `count` highest scores in each row of a dense matrix, highest first.
 
     Returns:
         [rows, count] their columns, padded with 0, and [rows, count] the scores, padded with −inf.
     """
-    return _highest_from_floors(scores, _floors(scores, count), count)
-
-
-def _floors(scores: Floats, count: int) -> Floats:
-    """Find for each row a score that `count` of its scores reach, and seldom many more.
-
-    It is the `count`-th highest among the maxima of some groups of columns.
-    """
-    num_rows, num_columns = scores.shape
-    if not 0 < count < num_columns:
-        return np.full(num_rows, -np.inf, np.float32)
-    group_size = max(num_columns // (_GROUPS_PER_RANK * count), 1)
-    num_groups = num_columns // group_size
-    groups = scores[:, : group_size * num_groups].reshape(num_rows, group_size, num_groups)
-    return np.partition(groups.max(axis=1), -count, axis=1)[:, -count].copy()
-
-
-@kernel
-def _highest_from_floors(scores: Floats, floors: Floats, count: int) -> tuple[Ints, Floats]:
-    """Do the work of `highest_of_rows`, but spare the heap the scores under each row's floor."""
-    num_rows, num_columns = scores.shape
-    best_columns = np.zeros((num_rows, count), np.int64)
-    best_scores = np.full((num_rows, count), -np.inf, np.float32)
-    kept_columns = np.empty(num_columns, np.int64)
-    kept_scores = np.empty(num_columns, np.float32)
-    best = np.empty(count, np.int64)
-    for row in range(num_rows):
-        floor = floors[row]
-        size = 0
-        for column in range(num_columns):
-            if not scores[row, column] < floor:
-                kept_columns[size] = column
-                kept_scores[size] = scores[row, column]
-                size += 1
-        for rank in range(highest(kept_scores[:size], best)):
-            best_columns[row, rank] = kept_columns[best[rank]]
-            best_scores[row, rank] = kept_scores[best[rank]]
+    best_columns = np.zeros((len(scores), count), np.int64)
+    best_scores = np.full((len(scores), count), -np.inf, np.float32)
+    for row in range(len(scores)):
+        for rank in range(highest(scores[row], best_columns[row])):
+            best_scores[row, rank] = scores[row, best_columns[row, rank]]
     return best_columns, best_scores
 
 

@@ -1,13 +1,13 @@
 """Comparing the nodes' vectors for many pairs, without a [pairs, dimensions] copy of them.
 
-The vectors must be float32 and in C order.
+Dense vectors must be float32 and in C order.
 """
 
 import numpy as np
 
 from lpcli.arrays import Floats, Ints, Pairs
-from lpcli.kernels.csr import sample_stride
-from lpcli.kernels.jit import borrowing_kernel
+from lpcli.kernels.csr import CsrArrays, sample_stride
+from lpcli.kernels.jit import borrowing_kernel, kernel
 
 
 def pair_dots(first: Floats, second: Floats, pairs: Pairs) -> Floats:
@@ -38,6 +38,48 @@ def banded_dots(first: Floats, second: Floats, pairs: Pairs, ends: Ints) -> Floa
     dots = np.empty((len(ends), len(pairs)), np.float32)
     _write_banded_dots(first, second, pairs, ends, dots)
     return dots
+
+
+@kernel
+def sparse_pair_dots(rows: CsrArrays, width: int, pairs: Pairs) -> Floats:
+    """Compute rows[u] · rows[v] for each pair (u, v), from a sparse [nodes, width] matrix.
+
+    The row of u is spread out into a dense vector, which consecutive pairs of the same u share.
+    """
+    indptr, columns, values = rows
+    dots = np.zeros(len(pairs))
+    dense = np.zeros(width)
+    spread_node = -1
+    for pair in range(len(pairs)):
+        u = pairs[pair, 0]
+        v = pairs[pair, 1]
+        if u != spread_node:
+            if spread_node >= 0:
+                for entry in range(indptr[spread_node], indptr[spread_node + 1]):
+                    dense[columns[entry]] = 0
+            for entry in range(indptr[u], indptr[u + 1]):
+                dense[columns[entry]] = values[entry]
+            spread_node = u
+        dot = 0.0
+        for entry in range(indptr[v], indptr[v + 1]):
+            dot += dense[np.uint32(columns[entry])] * values[entry]
+        dots[pair] = dot
+    return dots
+
+
+@kernel
+def dense_product(first: CsrArrays, second: CsrArrays, rows: Ints, num_columns: int) -> Floats:
+    """Multiply some rows of one sparse matrix by another one, into dense [rows, num_columns]."""
+    first_indptr, first_columns, first_values = first
+    second_indptr, second_columns, second_values = second
+    product = np.zeros((len(rows), num_columns), np.float32)
+    for place, row in enumerate(rows):
+        for entry in range(first_indptr[row], first_indptr[row + 1]):
+            middle = first_columns[entry]
+            value = first_values[entry]
+            for onward in range(second_indptr[middle], second_indptr[middle + 1]):
+                product[place, np.uint32(second_columns[onward])] += value * second_values[onward]
+    return product
 
 
 @borrowing_kernel

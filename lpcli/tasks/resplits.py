@@ -18,7 +18,7 @@ from lpcli.graph.graph import Graph
 
 _MOST_ROUNDS_OF_FOLDS = 8
 _MOST_QUERY_NODES = 40_000
-_IDLE_RATE = 0.25  # how often a node without a positive is asked about, relative to one with
+_IDLE_RATE = 0.1  # how often a node without a positive is asked about, relative to one with
 
 _NEWCOMER_SHARE = 0.15  # of the nodes, if newcomers are what a model is trained for
 _INCIDENTAL_NEWCOMER_SHARE = 0.03  # if it only has to serve them too

@@ -15,7 +15,12 @@ from lpcli.graph.graph import Graph
 from lpcli.models.base import Context
 from lpcli.models.boosted.examples import Examples
 from lpcli.models.boosted.loss import Loss
-from lpcli.models.boosted.rules import Rule, best_rule, blend_of_rules
+from lpcli.models.boosted.rules import (
+    Rule,
+    blend_with_trends,
+    rule_of_best_list,
+    rule_of_least_loss,
+)
 from lpcli.tasks.rules import TaskRules
 from tests.graphs import all_pairs, build, graph_of, random_graph
 from tests.models.stacks import fit_with_trees
@@ -38,7 +43,7 @@ def test_the_rule_that_made_the_labels_is_found_with_their_log_odds(feature, nam
     log_odds = 1.5 * np.arcsinh(columns[feature] / 0.6) - 5
     examples = examples_from(columns, random.rand(20_000) < expit(log_odds))
 
-    rule = best_rule(examples)
+    rule = rule_of_least_loss(examples)
     assert rule.name == name
     assert np.abs(rule.example_scores(examples) - log_odds).mean() < 0.2
     assert Rule.from_array(rule.to_array()) == rule
@@ -46,7 +51,7 @@ def test_the_rule_that_made_the_labels_is_found_with_their_log_odds(feature, nam
 
 def test_a_feature_that_speaks_against_links_is_never_turned_round():
     values = RandomState(0).rand(2000)
-    [factor] = best_rule(examples_from({"adamic_adar": values}, values < 0.2)).factors
+    [factor] = rule_of_least_loss(examples_from({"adamic_adar": values}, values < 0.2)).factors
     assert factor.slope > 0
 
 
@@ -56,8 +61,28 @@ def test_a_blend_finds_the_trend_that_no_single_rule_has():
     trend = random.randn(20_000) / 2
     columns = {"partner_in_decayed_2": slow + trend, "partner_in_decayed_4": slow}
     examples = examples_from(columns, random.rand(20_000) < expit(2 * trend - 2))
-    slopes = [factor.slope for factor in blend_of_rules(examples).factors]
+    slopes = [factor.slope for factor in blend_with_trends(examples).factors]
     assert slopes == pytest.approx([2, -2], abs=0.3)
+
+
+def test_a_blend_is_chosen_where_two_heuristics_add_up():
+    random = RandomState(0)
+    columns = {each: random.lognormal(size=20_000) for each in ("walks_2_flow", "similar_sum")}
+    log_odds = 2 * sum(np.log(values) for values in columns.values()) - 5
+    rule = rule_of_best_list(examples_from(columns, random.rand(20_000) < expit(log_odds)))
+    assert rule.is_blend
+    assert {factor.feature for factor in rule.factors} == set(columns)
+
+
+def test_one_heuristic_is_chosen_where_another_orders_only_the_unlikely_pairs():
+    random = RandomState(0)
+    columns = {each: random.lognormal(size=20_000) for each in ("walks_2_flow", "similar_sum")}
+    is_likely = columns["walks_2_flow"] > 5
+    chances = np.where(is_likely, 0.9, 0.1 * (columns["similar_sum"] > 1))
+    examples = examples_from(columns, random.rand(20_000) < chances)
+    factors_of_a_blend = blend_with_trends(examples).factors
+    assert all(factor.slope > 0.2 for factor in factors_of_a_blend)
+    assert rule_of_best_list(examples).name == "resource allocation"
 
 
 def test_a_damaged_rule_is_refused():
@@ -155,7 +180,7 @@ def test_other_units_of_time_and_weight_change_no_score():
     pairs = all_pairs(train)[::50]
 
     def features(graph):
-        retrieval, pipeline = model._source.retrieval_and_pipeline(graph)
+        retrieval, pipeline = model._source.retrieval_and_pipeline(graph, threads=1)
         [found] = retrieval.map_blocks(pipeline.list_features, np.unique(pairs)[:9], None, 20)
         return found
 

@@ -13,7 +13,7 @@ from lpcli.models.boosted.loss import Loss
 from lpcli.models.boosted.trees import Trees
 
 _BINS = 63  # into which the values of a feature are sorted
-_EXAMPLES_FOR_BINS = 50_000
+_EXAMPLES_FOR_BINS = 10_000
 # The most log-odds that a leaf may add, before the learning rate. Where positives are rare the loss
 # is nearly flat, so an unbounded Newton step can be thousands, and the trees then diverge.
 _LARGEST_STEP = 8.0
@@ -66,7 +66,7 @@ class GrowingTrees(Trees):
         boosters = [lightgbm.Booster(self._parameters, self._dataset) for _ in cuts]
         fitted = [self._loss.over(self._cuts != cut) for cut in cuts]
         held_out = [self._loss.over(self._cuts == cut) for cut in cuts]
-        losses = [sum(loss(self._start).total for loss in held_out)]
+        losses = [sum(loss.total(self._start) for loss in held_out)]
         while len(losses) <= most_epochs:
             for booster, loss in zip(boosters, fitted, strict=True):
                 _add_trees(booster, loss, trees_per_epoch)
@@ -83,19 +83,13 @@ class GrowingTrees(Trees):
 
 def _add_trees(booster: lightgbm.Booster, loss: Loss, count: int) -> None:
     """Boost `count` more trees under a loss."""
-
-    def derivatives(scores: Floats, _dataset: object) -> tuple[Floats, Floats]:
-        """Give the loss's first and second derivatives, as LightGBM asks for them."""
-        value = loss(scores)
-        return value.gradients, value.hessians
-
     for _ in range(count):
-        booster.update(fobj=derivatives)
+        booster.update(fobj=lambda scores, _dataset: loss.derivatives(scores))
 
 
 def _total_loss(booster: lightgbm.Booster, loss: Loss) -> float:
     """Compute a loss at the scores that a booster's trees so far give its examples."""
-    [result] = booster.eval_train(lambda scores, _: ("loss", loss(scores).total, False))
+    [result] = booster.eval_train(lambda scores, _: ("loss", loss.total(scores), False))
     return float(result[2])
 
 
@@ -109,6 +103,9 @@ def _lightgbm_parameters(settings: BoostingSettings, context: Context) -> dict[s
         "lambda_l2": settings.l2,
         "feature_fraction": settings.column_share,
         "feature_pre_filter": False,
+        # Few features are mostly 0, and looking for them takes longer than it saves.
+        "is_enable_sparse": False,
+        "enable_bundle": False,
         "max_bin": _BINS,
         "bin_construct_sample_cnt": _EXAMPLES_FOR_BINS,
         "max_delta_step": _LARGEST_STEP,

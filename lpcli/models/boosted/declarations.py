@@ -31,8 +31,11 @@ class BoostingSettings(Settings):
     valid_share: ValidShare = 1.0
     ease: bool = Field(True, description="add EASE's scores, on a small graph")
     newcomer_trees: bool = Field(True, description="with features, also learn to serve newcomers")
-    candidates: int = Field(
-        180, ge=1, le=5000, description="retrieved for each node; a third in a stream of repeats"
+    candidates: int | None = Field(
+        None,
+        ge=1,
+        le=5000,
+        description="retrieved for each node, by default 80 to 180; a third in a stream of repeats",
     )
 
 
@@ -53,7 +56,7 @@ BOOSTED_MODELS = [
             "anchored_share": Range(0.0, 0.6),
         },
         search_pairs=1_000_000,
-        revision=3,
+        revision=4,
         library="lightgbm",
         reads=DIRECTION | WEIGHTS | TIME,
     )

@@ -16,8 +16,15 @@ from lpcli.features.retrieval import Retrieval
 from lpcli.graph.graph import Graph
 from lpcli.models.base import Context, require_like_features
 from lpcli.models.boosted.declarations import BoostingSettings
+from lpcli.tasks.rules import TaskRules
 
 _SIGNALS = 128
+
+# Unless the settings say otherwise, a list's length grows with the graph, within these limits.
+_SHORTEST_LIST = 80
+_LONGEST_LIST = 180
+_TARGETS_PER_CANDIDATE = 40
+_CANDIDATES_PER_LINK = 3  # of an average source
 
 
 class FeatureSource:
@@ -38,9 +45,9 @@ class FeatureSource:
         """
         self.train = train
         self.has_content = settings.features and train.features is not None
-        self.list_length = settings.candidates
+        self.list_length = settings.candidates or _usual_list_length(train, context.rules)
         if context.rules.update and context.rules.repeats:
-            self.list_length = math.ceil(settings.candidates / 3)
+            self.list_length = math.ceil(self.list_length / 3)
         self._use_ease = settings.ease and suits_ease(train)
         self._context = context
 
@@ -49,11 +56,12 @@ class FeatureSource:
         inputs = FeatureInputs(graph, self._signals(graph), self._content(graph), self._use_ease)
         return FeaturePipeline(inputs)
 
-    def retrieval_and_pipeline(self, graph: Graph) -> tuple[Retrieval, FeaturePipeline]:
+    def retrieval_and_pipeline(
+        self, graph: Graph, threads: int
+    ) -> tuple[Retrieval, FeaturePipeline]:
         """Make the retrieval of candidates from `graph`, and the pipeline for their features."""
-        context = self._context
         content = self._content(graph)
-        retrieval = Retrieval(graph, self.train, context.rules, content, context.threads)
+        retrieval = Retrieval(graph, self.train, self._context.rules, content, threads)
         inputs = FeatureInputs(graph, self._signals(graph), content, self._use_ease)
         return retrieval, FeaturePipeline(inputs)
 
@@ -92,3 +100,17 @@ class FeatureSource:
         """Compute the content of a graph, whose node features must be like those of training."""
         random = RandomState([self._context.seed, 3])
         return Content.from_features(require_like_features(graph, self.train), random)
+
+
+def _usual_list_length(train: Graph, rules: TaskRules) -> int:
+    """Choose how many candidates to retrieve for each node.
+
+    In a small sparse graph, nearly all the links that reach the top of a list are among the first
+    few dozen candidates. Retrieval is less sure of a newcomer's links, and of future ones.
+    """
+    if rules.newcomers or train.events is not None:
+        return _LONGEST_LIST
+    linked_targets = np.count_nonzero(train.in_degrees)
+    mean_links = train.out_degrees[train.out_degrees > 0].mean()
+    length = linked_targets / _TARGETS_PER_CANDIDATE + _CANDIDATES_PER_LINK * mean_links
+    return int(np.clip(length, _SHORTEST_LIST, _LONGEST_LIST))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from lpcli.arrays import Array, Floats, Ints, Pairs, distinct
 from lpcli.errors import RunError
 from lpcli.features.pipeline import FeaturePipeline
 from lpcli.features.retrieval import CandidateLists
+from lpcli.kernels.threads import side_by_side
 from lpcli.models.base import Context
 from lpcli.models.boosted.examples import Examples, cuts_by_pair, cuts_in_order
 from lpcli.models.boosted.feature_source import FeatureSource
@@ -18,10 +20,19 @@ from lpcli.models.boosted.loss import Loss
 from lpcli.tasks.resplits import TrainingQueries
 
 # So many of a list's first candidates are kept. Of the later ones, fewer and fewer are.
-_ALWAYS_KEPT = 5
-_ALWAYS_KEPT_WITHOUT_A_POSITIVE = 2
+_ALWAYS_KEPT = 3
+_ALWAYS_KEPT_WITHOUT_A_POSITIVE = 1
+_ALWAYS_KEPT_IN_A_STREAM = 5
 
 _SOFTMAX_SHARE = 0.5  # of the loss, outside a stream. The rest is the logistic loss
+# A fold hides 8.5% of the links, and the validation and the test lack 15%. The rest of this number
+# stands for the links that the user's graph lacks.
+_MISSING_PER_HIDDEN_LINK = 3.0
+
+# These bound the memory of the graphs that are prepared at once. A node's vectors take about as
+# much of it as a hundred links do.
+_LINKS_AT_ONCE = 2**22
+_LINKS_PER_NODE = 100
 
 # Stored trees may read this feature, but it depends on how the nodes are numbered.
 _RETIRED = r"similar_back_flow"
@@ -67,23 +78,33 @@ def list_examples(
     has_times = source.train.events is not None
     is_stream = bool(context.rules.update)
     left_out = f"{_RETIRED}|{_DRIFTING}" if has_times and not is_stream else _RETIRED
+    # A small graph has few blocks of lists, and preparing it is serial, so each thread takes a set.
+    size = source.train.num_nodes * _LINKS_PER_NODE + len(source.train.links)
+    sets_at_once = 1 if is_stream else int(np.clip(_LINKS_AT_ONCE // size, 1, context.threads))
+
+    def sample_lists(task: tuple[TrainingQueries, int]) -> list[_SampledLists]:
+        """Retrieve and sample the lists of one set of queries, under the set's own seed."""
+        queries, seed = task
+        threads = context.threads // sets_at_once
+        retrieval, pipeline = source.retrieval_and_pipeline(queries.graph, threads)
+        sampler = _ListSampler(queries, pipeline, left_out, is_stream, seed)
+        blocks = retrieval.map_blocks(sampler, queries.nodes, queries.cutoffs, source.list_length)
+        return list(blocks)
+
+    tasks = ((queries, random.randint(2**31)) for queries in query_sets if len(queries.nodes))
     parts: list[_SampledLists] = []
-    graph = None
-    for number, queries in enumerate(query_sets):
-        context.progress(0.5 - 0.5 / (1 + number / 4), "retrieving candidates to learn from")
-        if not len(queries.nodes):
-            continue
-        if queries.graph is not graph:
-            graph = queries.graph
-            retrieval, pipeline = source.retrieval_and_pipeline(graph)
-        sampler = _ListSampler(queries, pipeline, left_out, is_stream, random.randint(2**31))
-        parts += retrieval.map_blocks(sampler, queries.nodes, queries.cutoffs, source.list_length)
+    with side_by_side(sample_lists, tasks, sets_at_once) as results:
+        for number, blocks in enumerate(results, 1):
+            context.progress(0.5 - 0.5 / (1 + number / 4), "retrieving candidates to learn from")
+            parts += blocks
 
     parts = [part for part in parts if len(part.pairs)]
     if not any(part.times_positive.any() for part in parts):
         raise RunError("the training links are too few to learn a ranking from. Use a heuristic.")
     lists = _joined(parts)
     loss = _stream_loss(lists) if is_stream else _list_loss(lists)
+    if not has_times:
+        loss = replace(loss, missing_per_positive=_MISSING_PER_HIDDEN_LINK)
     cuts = cuts_in_order(len(lists.pairs)) if has_times else cuts_by_pair(lists.pairs)
     return Examples(lists.names, [part.features for part in parts], loss, cuts)
 
@@ -140,8 +161,10 @@ class _ListSampler:
         rows = lists.rows
         ranks = 1 + np.arange(len(labels)) - np.repeat(rows.indptr[:-1], rows.sizes)
         has_positive = np.isin(entry_queries, entry_queries[labels])
-        without_a_positive = 0 if self._is_stream else _ALWAYS_KEPT_WITHOUT_A_POSITIVE
-        always_kept = np.where(has_positive, _ALWAYS_KEPT, without_a_positive)
+        if self._is_stream:
+            always_kept = np.where(has_positive, _ALWAYS_KEPT_IN_A_STREAM, 0)
+        else:
+            always_kept = np.where(has_positive, _ALWAYS_KEPT, _ALWAYS_KEPT_WITHOUT_A_POSITIVE)
         return np.where(labels, 1, np.minimum(always_kept / ranks, 1))
 
     def _count_positives(self, entries: Ints) -> Ints:

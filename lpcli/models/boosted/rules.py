@@ -7,7 +7,8 @@ positive, so the score orders a source's partners as the heuristic does.
 """
 
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +47,7 @@ _RULES: list[tuple[str, tuple[str, ...]]] = [
     *(("recent contacts", (f"pair_decayed_{rate}",)) for rate in _DECAY_RATES),
     ("recent contacts", ("pair_by_turns_1",)),
 ]
+_BLEND = "a blend of the usual heuristics"
 
 # A factor's scale is this share of its typical value in a link, or of one event.
 _SCALE = 0.25
@@ -78,6 +80,11 @@ class Rule:
     factors: tuple[Factor, ...] = ()
     intercept: float = 0.0
 
+    @property
+    def is_blend(self) -> bool:
+        """Whether it combines all the simple rules, instead of being one of them."""
+        return self.name == _BLEND
+
     def to_array(self) -> Array:
         """Write the rule as the bytes of a JSON text."""
         return np.frombuffer(json.dumps(asdict(self)).encode(), np.uint8)
@@ -108,26 +115,46 @@ class _Term(NamedTuple):
     values: Floats
 
 
-def best_rule(examples: Examples) -> Rule:
+def rule_of_least_loss(examples: Examples) -> Rule:
     """Fit every rule that the examples have the features for, and give the one of least loss.
 
     A rule has at most three parameters, so its loss on the examples is a fair estimate. They come
     from all the folds or cutoffs of training, which is many times as much as validation has.
     """
-    terms = _terms(examples)
     best = Rule(intercept=examples.loss.log_odds)
     least_loss = np.inf
-    for name, features in _RULES:
-        if terms.keys() >= set(features):
-            own_terms = [terms[feature] for feature in features]
-            rule, loss = _fit(name, own_terms, examples.loss, _LEAST_SLOPE, _STEPS_OF_A_RULE)
-            if loss < least_loss:
-                best = rule
-                least_loss = loss
+    for name, terms in _possible_rules(_terms(examples)):
+        rule, loss = _fit(name, terms, examples.loss, _LEAST_SLOPE, _STEPS_OF_A_RULE)
+        if loss < least_loss:
+            best = rule
+            least_loss = loss
     return best
 
 
-def blend_of_rules(examples: Examples) -> Rule:
+def rule_of_best_list(examples: Examples) -> Rule:
+    """Give the rule, or the blend of them all, whose list for the whole graph has most positives.
+
+    The loss would always prefer the blend, mostly for how it orders the unlikely pairs. But trees
+    can mend that, whereas they learn little about the likeliest pairs. So those decide.
+    """
+    all_terms = _terms(examples)
+    loss = examples.loss
+    if not all_terms:
+        return Rule(intercept=loss.log_odds)
+    blend, _ = _fit(_BLEND, list(all_terms.values()), loss, 0.0, _STEPS_OF_A_BLEND)
+    most_hits = _hits_of_whole_graph(blend.example_scores(examples), loss)
+    best_single = None
+    for name, terms in _possible_rules(all_terms):
+        hits = _hits_of_whole_graph(np.sum([term.values for term in terms], axis=0), loss)
+        if hits > most_hits:
+            best_single = name, terms
+            most_hits = hits
+    if best_single is None:
+        return replace(blend, factors=tuple(each for each in blend.factors if each.slope))
+    return _fit(*best_single, loss, _LEAST_SLOPE, _STEPS_OF_A_RULE)[0]
+
+
+def blend_with_trends(examples: Examples) -> Rule:
     """Fit one rule to the features of all the simple ones together. Its slopes may be negative.
 
     Popularity at two rates of decay then gives a trend, which trees could only approach in steps.
@@ -135,7 +162,26 @@ def blend_of_rules(examples: Examples) -> Rule:
     terms = list(_terms(examples).values())
     if not terms:
         return Rule(intercept=examples.loss.log_odds)
-    return _fit("a blend of the usual heuristics", terms, examples.loss, None, _STEPS_OF_A_BLEND)[0]
+    return _fit(_BLEND, terms, examples.loss, None, _STEPS_OF_A_BLEND)[0]
+
+
+def _hits_of_whole_graph(scores: Floats, loss: Loss) -> float:
+    """Count the positives among the best pairs, in a list with room for every link that is sought.
+
+    Each example counts as often as the pairs that it was sampled from.
+    """
+    order = np.argsort(-scores)
+    weights = loss.logistic_weights[order]
+    positive_weights = weights * loss.labels[order]
+    length = (1 + loss.missing_per_positive) * positive_weights.sum()
+    return float(positive_weights[np.cumsum(weights) <= length].sum())
+
+
+def _possible_rules(terms: dict[str, _Term]) -> Iterator[tuple[str, list[_Term]]]:
+    """Yield the name and the terms of each rule that has all its features among `terms`."""
+    for name, features in _RULES:
+        if terms.keys() >= set(features):
+            yield name, [terms[feature] for feature in features]
 
 
 def _terms(examples: Examples) -> dict[str, _Term]:
@@ -194,10 +240,11 @@ def _fit(
 
     def penalised_loss(parameters: Floats) -> tuple[float, Floats]:
         """Give the loss for each link, and its gradient by the slopes and the intercept."""
-        value = loss((parameters.astype(np.float32) @ design).astype(np.float64))
+        scores = parameters.astype(np.float32) @ design
         slopes = np.append(parameters[:-1], 0)
-        total = value.total / positive_weight + _PENALTY * slopes @ slopes
-        return total, design @ value.gradients / positive_weight + 2 * _PENALTY * slopes
+        total = loss.total(scores) / positive_weight + _PENALTY * slopes @ slopes
+        gradients = loss.derivatives(scores).gradients
+        return total, design @ gradients / positive_weight + 2 * _PENALTY * slopes
 
     found = minimize(
         penalised_loss,

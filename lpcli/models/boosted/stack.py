@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,7 +18,12 @@ from lpcli.models.boosted.examples import Examples
 from lpcli.models.boosted.feature_source import FeatureSource
 from lpcli.models.boosted.list_examples import list_examples
 from lpcli.models.boosted.pair_examples import masked_link_pairs, newcomer_pairs, pair_examples
-from lpcli.models.boosted.rules import Rule, best_rule, blend_of_rules
+from lpcli.models.boosted.rules import (
+    Rule,
+    blend_with_trends,
+    rule_of_best_list,
+    rule_of_least_loss,
+)
 from lpcli.models.boosted.scoring import TreesOnGraph, TreesOnLists, TreesOnPairs
 from lpcli.models.boosted.stopping import AfterEpochs, ByValidation, Stopping
 from lpcli.models.boosted.tree_sizes import settings_for_lists
@@ -33,6 +39,7 @@ log = logging.getLogger(__name__)
 _NEWCOMER_TREES = 150
 # With fewer training links, validation has too few lists, and cross-validation stops the trees.
 _FEW_LINKS = 1000
+_LEAST_GAIN_OF_LISTS = 0.004  # a smaller rise of a validation score is within its noise
 
 
 class Stack(Model[BoostingSettings]):
@@ -150,20 +157,18 @@ class Stack(Model[BoostingSettings]):
         examples = self._build_dataset()
         num_examples = examples.size
         settings = self._tree_settings(num_examples)
-        rule = blend_of_rules(examples) if self._is_forecast else best_rule(examples)
-        growing = GrowingTrees(examples, rule.example_scores(examples), settings, self.context)
+        rule = self._starting_rule(examples)
+        start = rule.example_scores(examples)
+        if examples.loss.missing_per_positive and not rule.is_blend:
+            # Not even a blend has ordered the likeliest pairs better, so the trees should not try.
+            examples = examples._replace(loss=examples.loss.anchored_at(start))
+        growing = GrowingTrees(examples, start, settings, self.context)
         del examples  # LightGBM has binned them
         self.ensemble = Ensemble(rule, growing)
         self._validation_cache = ValidationCache(self.ensemble, self.context.threads)
         scorer = self.scorer(self.train)
 
-        stopping: Stopping
-        if self._ranks_lists and len(self.train.links) < _FEW_LINKS:
-            noise = len(self.train.links) ** -0.5  # about that of a mean loss over so many links
-            epochs = growing.cross_validate(settings.trees_per_epoch, settings.epochs, 2 * noise)
-            stopping = AfterEpochs(epochs)
-        else:
-            stopping = ByValidation(settings.epochs, settings.patience, validate(scorer))
+        stopping = self._choose_stopping(growing, settings, lambda: validate(scorer))
         history: list[Epoch] = []
         while not stopping.is_finished(history):
             epoch = len(history) + 1
@@ -181,6 +186,32 @@ class Stack(Model[BoostingSettings]):
         else:
             self._take(self._rule_alone(rule, growing))
         return Training(history, best_epoch)
+
+    def _starting_rule(self, examples: Examples) -> Rule:
+        """Choose and fit the rule that the trees will correct."""
+        if self._is_forecast:
+            return blend_with_trends(examples)
+        if self._ranks_lists and not self.follows_streams:
+            return rule_of_best_list(examples)
+        return rule_of_least_loss(examples)
+
+    def _choose_stopping(
+        self, growing: "GrowingTrees", settings: BoostingSettings, score_rule: Callable[[], float]
+    ) -> Stopping:
+        """Decide how long to boost, and what the trees must gain on the rule to be kept.
+
+        Args:
+            score_rule: Gives the validation score of the rule alone.
+        """
+        if not self._ranks_lists:
+            return ByValidation(settings.epochs, settings.patience, score_rule())
+        num_links = len(self.train.links)
+        noise = num_links**-0.5  # about the relative error of a mean over so many links
+        if num_links < _FEW_LINKS:
+            epochs = growing.cross_validate(settings.trees_per_epoch, settings.epochs, 2 * noise)
+            return AfterEpochs(epochs)
+        score_to_beat = (1 + noise) * score_rule()
+        return ByValidation(settings.epochs, settings.patience, score_to_beat, _LEAST_GAIN_OF_LISTS)
 
     def _take(self, ensemble: Ensemble) -> None:
         """Score by this finished ensemble from now on, and describe it in the `details`."""
@@ -229,7 +260,7 @@ class Stack(Model[BoostingSettings]):
             return None
         num_positives = self._budget.count_positives(train)
         examples = pair_examples(folds, self._source, self.context, num_positives)
-        rule = best_rule(examples)
+        rule = rule_of_least_loss(examples)
         trees = GrowingTrees(examples, rule.example_scores(examples), self.settings, self.context)
         trees.boost(_NEWCOMER_TREES)
         return Ensemble.from_text(rule, trees.text)

@@ -8,19 +8,30 @@ from lpcli.models.base import Epoch, Training
 
 @dataclass(frozen=True)
 class ByValidation:
-    """Stops early, and keeps the best epoch on validation if that has beaten the rule alone."""
+    """Stops early, and keeps the best epoch on validation if that has beaten the rule alone.
+
+    Attributes:
+        score_to_beat: The rule's validation score, with any margin for noise.
+        least_gain: Boosting stops once the last `patience` epochs together have raised the best
+            score by no more than this share of it.
+    """
 
     epochs: int
     patience: int
-    rule_score: float
+    score_to_beat: float
+    least_gain: float = 0.0
 
     def is_finished(self, history: list[Epoch]) -> bool:
         """Say whether the epochs or the patience are used up."""
-        return Training.from_history(history).finished(self.epochs, self.patience)
+        scores = [epoch.valid for epoch in history]
+        if len(scores) >= self.epochs:
+            return True
+        earlier = scores[: -self.patience]
+        return bool(earlier) and max(scores) <= (1 + self.least_gain) * max(earlier)
 
     def best_epoch(self, history: list[Epoch]) -> int | None:
         """Give the first epoch with the best validation score, or None if the rule is as good."""
-        if max(epoch.valid for epoch in history) <= self.rule_score:
+        if max(epoch.valid for epoch in history) <= self.score_to_beat:
             return None
         return Training.from_history(history).best_epoch
 
