@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 from lpcli.api.data import Data
-from lpcli.api.run_options import OpenRequest
+from lpcli.api.prediction_options import PredictionOptions
 from lpcli.api.training import train
 from lpcli.datasets.catalog import Source
 from lpcli.errors import RunError, refuse_options
@@ -25,7 +25,7 @@ DEFAULT_MODEL = "stack"
 _MOST_TEST_SOURCES = 5000  # the search has a backtest of its own, so a whole test would be wasted
 
 
-def default_run(data: Data, asked: OpenRequest, monitor: Monitor) -> Path:
+def default_run(data: Data, asked: PredictionOptions, monitor: Monitor) -> Path:
     """Train `stack` on the data for full ranking, or find such a run, and return its folder."""
     if data.column.negatives not in (None, "all"):
         refuse_options(["negatives"], "predict, which ranks all partners")
@@ -36,14 +36,16 @@ def default_run(data: Data, asked: OpenRequest, monitor: Monitor) -> Path:
         announce_reading(data.dataset)
         log.info("Reusing the run %s.", store.folder(run))
         return store.folder(run)
-    warm_up(MODELS[DEFAULT_MODEL].library)
-    _prepare_to_search()  # in the second that the worker takes to start
+    if asked.ray is None:
+        warm_up(MODELS[DEFAULT_MODEL].library)
+        _prepare_to_search()  # in the second that the worker takes to start
     trained = train(
         DEFAULT_MODEL,
         data,
         runs=asked.runs,
         data_dir=asked.data_dir,
         threads=asked.threads,
+        ray=asked.ray,
         monitor=monitor,
     )
     if trained.failures:

@@ -1,6 +1,8 @@
 """Finding the missing links, or the next ones."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,7 +21,7 @@ from lpcli.errors import InputError, refuse_options
 from lpcli.execution.executor import Job, Monitor
 from lpcli.execution.process_state import preserved_process_state
 from lpcli.execution.saved_run import SavedRun
-from lpcli.experiments.session import announce_reading, open_store
+from lpcli.experiments.session import announce_reading, open_store, require_package
 from lpcli.files import write_output
 from lpcli.io.reading import Reading
 from lpcli.models.base import DELIVERED_RULE
@@ -41,7 +43,7 @@ from lpcli.wording import plural
 if TYPE_CHECKING:
     import pandas as pd
 
-    from lpcli.api.answers import Answer
+    from lpcli.api.answers import Answer, Answers
 
 log = logging.getLogger(__name__)
 
@@ -79,8 +81,8 @@ def predict(
         **options: `top` is the number of links to list: of the whole graph, of every node with
             `per_node`, or of each of `nodes`. `among` is a file of the only partners to propose.
             `pairs` is a file of pairs to score instead. The others are the command's
-            `explain`, `max_pairs`, `encoding`, `output`, `runs`, `data_dir`, `device` and
-            `threads`, and the options of `load` for the `dataset`.
+            `explain`, `max_pairs`, `encoding`, `output`, `runs`, `data_dir`, `device`, `threads`
+            and `ray`, and the options of `load` for the `dataset`.
 
     Returns:
         A table with the columns of the command's CSV. Its `attrs` hold the rest of the JSON.
@@ -127,9 +129,30 @@ def predict_links(run: str | Path | None, graph: object, **options: Any) -> Pred
 
     progress = monitor.follow(Job(saved.run.spec))
     model = LinkPredictor.from_run(saved, hardware, dataset, progress)
-    if asked.pairs is None:
-        return _report(asked, model, saved, _search(asked, model), {})
-    return _report(asked, model, saved, *_score(asked, model))
+    other_columns: Columns = {}
+    with _placed_answers(asked, model.answers, saved) as answers:
+        if asked.pairs is None:
+            answer = _search(asked, model, answers)
+        else:
+            answer, other_columns = _score(asked, answers)
+    return _report(asked, model, saved, answer, other_columns)
+
+
+@contextmanager
+def _placed_answers(
+    asked: PredictionOptions, answers: "Answers", saved: SavedRun
+) -> Iterator["Answers"]:
+    """Give what answers during the block: this process alone, or with a Ray cluster."""
+    if asked.ray is None:
+        yield answers
+        return
+    require_package("ray", "--ray", "ray")
+    from lpcli.api.cluster_search import on_cluster
+
+    job = Job(saved.run.spec, saved.declaration.code)
+    with on_cluster(answers.predictor, job, asked.ray, asked.threads or 1) as predictor:
+        log.info("Scoring on Ray at %s.", asked.ray)
+        yield replace(answers, predictor=predictor)
 
 
 def _read_other_graph(
@@ -151,9 +174,8 @@ def _read_other_graph(
     return other
 
 
-def _search(asked: PredictionOptions, model: LinkPredictor) -> "Answer":
+def _search(asked: PredictionOptions, model: LinkPredictor, answers: "Answers") -> "Answer":
     """Search the whole graph, or for the partners of every source or of the named nodes."""
-    answers = model.answers
     if not (asked.per_node or asked.nodes):
         return answers.top_links(asked.list_length, asked.max_pairs)
     nodes = asked.find_nodes(answers.predictor.dataset)
@@ -175,12 +197,11 @@ def _search(asked: PredictionOptions, model: LinkPredictor) -> "Answer":
     )
 
 
-def _score(asked: PredictionOptions, model: LinkPredictor) -> tuple["Answer", Columns]:
+def _score(asked: PredictionOptions, answers: "Answers") -> tuple["Answer", Columns]:
     """Score the given pairs, and return their other columns too. Some id must be known."""
     from lpcli.api.given_tables import pair_table  # these import Arrow
     from lpcli.io.known_pairs import other_columns, read_asked_pairs
 
-    answers = model.answers
     dataset = answers.predictor.dataset
     options = {"encoding": asked.encoding, "bipartite": dataset.graph.bipartite, "layout": "edges"}
     reading = Reading.parse(options, "option")

@@ -32,6 +32,7 @@ class PredictionOptions(OpenRequest):
     explain: bool = False
     max_pairs: Annotated[int, Field(ge=1, le=MAX_PAIRS)] | None = None
     output: AnyPath | None = None
+    ray: str | None = None
 
     @property
     def wants_page(self) -> bool:
@@ -60,6 +61,8 @@ class PredictionOptions(OpenRequest):
             raise InputError("give --per-node for every node or --node for some, not both.")
         if self.among and not (self.per_node or self.nodes):
             raise InputError("--among limits the partners of nodes. Give --per-node or --node.")
+        if self.ray and self.device not in ("auto", "cpu"):
+            raise InputError("with --ray, predict scores on CPUs. Leave out --device.")
 
     def check_on(self, dataset: Dataset, store: Store, other_inputs: Sequence[Path] = ()) -> None:
         """Raise an InputError for an output that loses a file, no known node, or too much.

@@ -55,6 +55,10 @@ def predict(
     json: options.Json = False,
     device: options.Device = "auto",
     threads: options.Threads = None,
+    ray: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Train and score on this Ray cluster."),
+    ] = None,
     runs: options.Runs = None,
     data_dir: options.DataDir = None,
 ) -> None:
@@ -77,6 +81,7 @@ def predict(
             output=output,
             device=device,
             threads=threads,
+            ray=ray,
             runs=runs,
             data_dir=data_dir,
             monitor=monitor,

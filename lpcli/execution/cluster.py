@@ -4,17 +4,23 @@ import logging
 import socket
 import time
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 import ray
 
-from lpcli.errors import InputError, RunError
+from lpcli.errors import InputError
 from lpcli.execution import failures
+from lpcli.execution.cluster_connection import (
+    RETRIES,
+    connected,
+    count_slots,
+    describe_error,
+    require_same_version,
+)
 from lpcli.execution.executor import Job, Monitor, Outcome
 from lpcli.execution.gpus import choose_devices
 from lpcli.execution.hardware import Hardware
@@ -27,10 +33,8 @@ from lpcli.wording import plural
 
 log = logging.getLogger(__name__)
 
-_RETRIES = 3  # of a job whose node or worker was lost
 _LOSSES = (ray.exceptions.NodeDiedError, ray.exceptions.WorkerCrashedError)
 _POLL_SECONDS = 0.5
-_CONNECT_SECONDS = 10
 _MOST_JOBS = 512  # at once; each holds a lock, and so an open file
 _SPARE_JOBS = 2  # that wait in Ray's queue, where an autoscaler sees them
 
@@ -70,9 +74,8 @@ class RayExecutor:
         """
         if device not in ("auto", "cpu", "cuda"):
             raise InputError("Ray allots the GPUs, so with --ray give --device auto, cpu or cuda.")
-        self._owns_connection = not ray.is_initialized()  # a caller's own connection stays open
-        if self._owns_connection:
-            _connect(address)
+        self._connection = ExitStack()
+        self._connection.enter_context(connected(address))
         on_gpu = device == "cuda" or (device == "auto" and "GPU" in ray.cluster_resources())
         self._hardware = Hardware("cuda:0" if on_gpu else "cpu", threads)
         self._store = store
@@ -87,7 +90,7 @@ class RayExecutor:
         self._shown_warnings: set[str] = set()
         self._datasets: dict[tuple[str, str], Any] = {}  # in the object store
         self._jobs: dict[Any, _Attempt] = {}
-        self._slots = self._count_slots()
+        self._slots = count_slots(self._hardware.threads)
         if not self._slots or (on_gpu and "GPU" not in ray.cluster_resources()):
             log.warning("No node has %s yet; jobs will wait.", self._resources_in_words)
 
@@ -109,7 +112,7 @@ class RayExecutor:
         key = dataset.name, dataset.fingerprint
         if key not in self._datasets:
             self._datasets[key] = ray.put(replace(dataset, folder=None))
-        self._start(_Attempt(job, self._datasets[key], _RETRIES))
+        self._start(_Attempt(job, self._datasets[key], RETRIES))
 
     def wait(self, monitor: Monitor) -> list[tuple[Job, Outcome]]:
         """Wait briefly for a Ray task to end, and return the ended jobs with their outcomes.
@@ -121,7 +124,7 @@ class RayExecutor:
             time.sleep(_POLL_SECONDS)
             return []
         ready, _ = ray.wait(list(self._jobs), timeout=_POLL_SECONDS)
-        self._slots = self._count_slots()
+        self._slots = count_slots(self._hardware.threads)
         collected = [self._collect(reference) for reference in ready]
         return [ended for ended in collected if ended]
 
@@ -130,19 +133,13 @@ class RayExecutor:
         while self._jobs:
             reference, _ = self._jobs.popitem()
             ray.cancel(reference, force=True)
-        if self._owns_connection:
-            ray.shutdown()
+        self._connection.close()
 
     @property
     def _resources_in_words(self) -> str:
         """What each job needs, as "2 CPUs and a GPU"."""
         cpus = plural(self._hardware.threads, "CPU")
         return f"{cpus} and a GPU" if self._hardware.on_gpu else cpus
-
-    def _count_slots(self) -> int:
-        """Count the jobs that the cluster can run at once, if none of them needs a GPU."""
-        offers = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-        return int(sum(offer.get("CPU", 0) // self._hardware.threads for offer in offers))
 
     def _start(self, attempt: _Attempt) -> None:
         """Send a job to Ray, as a task with a GPU if its model can use one."""
@@ -170,8 +167,7 @@ class RayExecutor:
             if isinstance(error, _LOSSES) and retries_left:
                 self._start(_Attempt(job, dataset, retries_left - 1))
                 return None
-            last_line = str(getattr(error, "cause", error)).strip().rpartition("\n")[2]
-            reason = f"Ray could not run it: {last_line}"
+            reason = f"Ray could not run it: {describe_error(error)}"
             return job, Failure(spec=job.spec, status="failed", reason=reason, log=str(error))
         for warning in warnings:
             if warning not in self._shown_warnings:
@@ -180,20 +176,6 @@ class RayExecutor:
         if isinstance(outcome, Run):
             self._store.add_run(outcome, files)
         return job, outcome
-
-
-def _connect(address: str) -> None:
-    """Join the Ray cluster at an address, or raise an InputError."""
-    try:
-        place = urlsplit(address if "//" in address else f"//{address}")
-        if place.port:  # where nothing listens, Ray itself would go on trying for many minutes
-            socket.create_connection((place.hostname, place.port), _CONNECT_SECONDS).close()
-        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-    except (OSError, RuntimeError, ValueError) as error:
-        reason = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"--ray {address}: cannot join that cluster; `ray start --head` starts one. {reason}"
-        ) from error
 
 
 def _work(
@@ -206,8 +188,7 @@ def _work(
     Args:
         version: The command's version of lpcli, which the node must have too.
     """
-    if version != __version__:
-        raise RunError(f"a node has lpcli {__version__}. Install {version} there.")
+    require_same_version(version)
     with TemporaryDirectory() as folder:
         store = Store(Path(folder))
         with closing(LocalExecutor(store, [hardware], timeout)) as executor:

@@ -120,7 +120,7 @@ class Session:
         With `need_all_data`, a dataset that cannot be used ends the command.
         """
         if any(cell.space for grid in grids for cell in grid.cells):
-            _require_package("optuna", "tuning", "tune")
+            require_package("optuna", "tuning", "tune")
         with closing(self._executor(grids)) as executor:
             plan = self._plan(grids)
             if need_all_data and plan.problems:
@@ -152,7 +152,7 @@ class Session:
             return LocalExecutor(self.store, slots, options.timeout)
         if options.jobs:
             raise InputError("give --jobs or --ray, not both: Ray fills the cluster by itself.")
-        _require_package("ray", "--ray", "ray")
+        require_package("ray", "--ray", "ray")
         from lpcli.execution.cluster import RayExecutor
 
         device = options.device if use_gpus else "cpu"
@@ -300,10 +300,10 @@ def _require_tracker(name: str) -> None:
     """Raise an InputError unless this is the name of a tracker whose client is installed."""
     if name not in TRACKERS:
         raise InputError(f"--track: {unknown('tracker', name, TRACKERS)}")
-    _require_package(name, f"--track {name}", name)
+    require_package(name, f"--track {name}", name)
 
 
-def _require_package(package: str, purpose: str, extra: str) -> None:
+def require_package(package: str, purpose: str, extra: str) -> None:
     """Raise an InputError that names the extra to install, unless an optional package is there."""
     if find_spec(package) is None:
         raise InputError(

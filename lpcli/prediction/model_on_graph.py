@@ -27,6 +27,8 @@ class ModelOnGraph:
         filtered: The pairs that the user has turned down, which are no candidates.
         added: [nodes] marks the nodes without a link that training never met, if there are any.
             Other pairs are scored on the graph without them, so that they change no other score.
+        relocate: Turns the model's ranker into one that does its work elsewhere, such as on a
+            cluster.
     """
 
     model: ViewedModel
@@ -34,16 +36,23 @@ class ModelOnGraph:
     train: Graph
     filtered: Pairs
     added: Array | None = None
+    relocate: Callable[[Ranker], Ranker] | None = None
     _retrievals: dict[bool, Retrieval] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def ranker(self) -> Ranker:
+        """What scores the pairs and the rows of every search."""
+        ranker = self._own_ranker()
+        return self.relocate(ranker) if self.relocate else ranker
 
     def score(self, pairs: Pairs) -> Floats:
         """Score pairs. A model that sees an undirected pair from one end gives the mean of both."""
         if not self._sees_one_end:
-            return score_pairs(self._ranker, pairs, self.model.context.progress)
+            return score_pairs(self.ranker, pairs, self.model.context.progress)
         both_ways = np.concatenate([pairs, pairs[:, ::-1]])
         order = np.argsort(both_ways[:, 0], kind="stable")  # so that each list is retrieved once
         scores = np.empty(len(both_ways))
-        scores[order] = score_pairs(self._ranker, both_ways[order], self.model.context.progress)
+        scores[order] = score_pairs(self.ranker, both_ways[order], self.model.context.progress)
         return np.asarray(scores.reshape(2, -1).mean(axis=0))
 
     def contributions(self, pairs: Pairs) -> dict[str, Floats]:
@@ -69,7 +78,7 @@ class ModelOnGraph:
 
     def is_exhaustive(self, scope: Scope) -> bool:
         """Say whether no pair that a search passes over could have been among the best."""
-        has_complete_rows = scope.kind == "own rows" and not self._ranker.retrieves
+        has_complete_rows = scope.kind == "own rows" and not self.ranker.retrieves
         return scope.kind == "every pair" or has_complete_rows
 
     def search(self, audience: Audience, scope: Scope, among: Array | None = None) -> Search:
@@ -99,11 +108,11 @@ class ModelOnGraph:
     @property
     def _sees_one_end(self) -> bool:
         """Whether the model's score of an undirected pair depends on which end comes first."""
-        return self._ranker.retrieves and not self.graph.has_roles
+        return self.ranker.retrieves and not self.graph.has_roles
 
     def _ranker_for(self, audience: Audience) -> Ranker:
         """Give the ranker that takes pairs with a node of the audience first."""
-        ranker = self._ranker
+        ranker = self.ranker
         if self._is_inward(audience):
             return Ranker.from_scorer(lambda pairs: ranker(self.as_links(audience, pairs)))
         if ranker.retrieves and audience.targets and not audience.newcomers:
@@ -142,9 +151,8 @@ class ModelOnGraph:
             self._retrievals[is_inward] = retrieval
         return self._retrievals[is_inward]
 
-    @cached_property
-    def _ranker(self) -> Ranker:
-        """The model's own ranker on the graph."""
+    def _own_ranker(self) -> Ranker:
+        """Make the model's ranker on the graph, in this process."""
         if self.added is None:
             return self.model.scorer(self.graph)
         on_all_nodes = cache(lambda: self.model.scorer(self.graph))
@@ -157,7 +165,7 @@ class ModelOnGraph:
         return self.graph.induced(np.flatnonzero(~self.added))
 
     def _contributions_as_given(self, pairs: Pairs) -> dict[str, Floats]:
-        """Split the score that `_ranker` gives each pair, on the graph that it uses for it."""
+        """Split the score that `ranker` gives each pair, on the graph that it uses for it."""
         if self.added is None:
             return self.model.contributions(self.graph, pairs)
         has_added = self.added[pairs].any(axis=1)

@@ -1,6 +1,6 @@
 """A trained model's best guesses at the missing links, and how far they can be trusted."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -10,6 +10,7 @@ import numpy as np
 from lpcli.arrays import Array, Floats, Ints, Pairs
 from lpcli.errors import InputError
 from lpcli.graph.graph import Graph
+from lpcli.models.ranker import Ranker
 from lpcli.models.viewed import ViewedModel
 from lpcli.prediction.accuracy import BacktestMetrics, joined_metrics
 from lpcli.prediction.backtests import Backtests
@@ -72,6 +73,7 @@ class Predictor:
         trained_on: The run's own dataset, on which the backtests run.
         task: The task that the run was trained on, under `protocol`.
         search_pairs: How many pairs a search may score, unless the user says otherwise.
+        relocate: As in `ModelOnGraph`. The backtests always run in this process.
     """
 
     model: ViewedModel
@@ -81,6 +83,12 @@ class Predictor:
     protocol: Protocol
     search_pairs: int
     backtests: Backtests
+    relocate: Callable[[Ranker], Ranker] | None = None
+
+    @property
+    def ranker(self) -> Ranker:
+        """The model's ranker on the dataset's graph."""
+        return self._on_graph.ranker
 
     def on(self, dataset: Dataset) -> "Predictor":
         """Apply the model to another graph. Raise an InputError if it cannot score its nodes."""
@@ -259,7 +267,7 @@ class Predictor:
             is_added = (graph.degrees == 0) & (self._trained_numbers < 0)
             added = is_added if is_added.any() else None
         filtered = filtered_pairs(self.dataset, graph, np.inf)
-        return ModelOnGraph(self.model, graph, self.task.train, filtered, added)
+        return ModelOnGraph(self.model, graph, self.task.train, filtered, added, self.relocate)
 
     @cached_property
     def _filtered_rows(self) -> Graph:

@@ -6,6 +6,7 @@ import socket
 from pathlib import Path
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 
 from lpcli.errors import InputError
@@ -53,6 +54,27 @@ def test_tuning_on_ray_chooses_the_same(lpcli, cluster):
         local["settings"],
         local["mean"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("model", "question"),
+    [
+        ("stack --negatives all --set epochs=1 --set min_targets=1", "--per-node"),
+        ("ra", "--top 30 --dataset more.csv"),
+        ("gcn --set epochs=3", "--pairs links.csv"),
+    ],
+)
+def test_a_search_on_ray_finds_the_same(lpcli, cluster, model, question):
+    rows = [f"{i},{i // 2}\n{i},{i // 3}\n{i},{i - 5}\n" for i in range(6, 720)]
+    Path("links.csv").write_text("source,target\n" + "".join(rows[:700]))
+    Path("more.csv").write_text("source,target\n" + "".join(rows))
+    lpcli(f"train {model} --dataset links.csv")
+    [run] = Path("runs").glob(f"{model.split()[0]}-*")
+    local = lpcli("predict", run, *question.split(), "--threads", 1, "--json").json
+    out, err = start(f"predict {run} {question} --json --ray {cluster.address}").communicate()
+    assert "Scoring on Ray" in err, err
+    found = pd.DataFrame(json.loads(out)["predictions"])
+    pd.testing.assert_frame_equal(found, pd.DataFrame(local["predictions"]), rtol=1e-3)
 
 
 def test_a_suite_that_loses_a_node_midway_ends_with_the_same_table(lpcli, cluster, tmp_path):

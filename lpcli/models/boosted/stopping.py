@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from lpcli.models.base import Epoch, Training
+from lpcli.models.base import Epoch
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,13 @@ class ByValidation:
         return bool(earlier) and max(scores) <= (1 + self.least_gain) * max(earlier)
 
     def best_epoch(self, history: list[Epoch]) -> int | None:
-        """Give the first epoch with the best validation score, or None if the rule is as good."""
-        if max(epoch.valid for epoch in history) <= self.score_to_beat:
-            return None
-        return Training.from_history(history).best_epoch
+        """Give the epoch with the best validation score, or None if the rule is as good.
+
+        Of equal epochs it gives the last. They tie where the metric has reached its ceiling on the
+        validation's few links, while more trees still help on a larger test.
+        """
+        best_score, best_epoch = max((each.valid, epoch) for epoch, each in enumerate(history, 1))
+        return best_epoch if best_score > self.score_to_beat else None
 
 
 @dataclass(frozen=True)
