@@ -31,6 +31,7 @@ benchmark: $(INSTALLED)
 	$(BIN)/python -m benchmarks.subgraphs
 	$(BIN)/python -m benchmarks.sieg_step
 	$(BIN)/python -m benchmarks.item_knn
+	$(BIN)/python -m benchmarks.serving
 	$(BIN)/python -m benchmarks.graff
 	$(BIN)/python -m benchmarks.jobs --seeds 3
 	$(BIN)/python -m benchmarks.large_report

@@ -17,6 +17,8 @@ TIMED_SHARE = 0.15
 TIMED_CUTS = (0.6, 0.72, 0.86)  # as shares of the events
 FILM_CUTS = (70, 42, 14)  # in days before the end
 FILM_DAYS = 14
+FILMS = "own/movie-tweetings"
+FILM_READING = {"sep": "::", "engine": "python", "header": None}
 
 
 class Cut(NamedTuple):
@@ -54,24 +56,28 @@ def static_cuts(name, data_dir, count, **options) -> Iterator[Cut]:
         yield Cut(given, links[:num_withheld], data, **kind)
 
 
-def timed_cuts(file, data_dir, **reading) -> Iterator[Cut]:
-    """Withhold the events that follow each of three cuts of a directed log."""
-    events = pd.read_csv(data_dir / "own" / file, **reading)
+def timed_cuts(file, data_dir, kind="directed", **reading) -> Iterator[Cut]:
+    """Withhold the events that follow each of three cuts of a directed or a bipartite log."""
+    events = pd.read_csv(data_dir / file, **reading)
     events = events.set_axis(["source", "target", "time"], axis=1).sort_values("time")
     for share in TIMED_CUTS:
         given = events[events.time <= events.time.quantile(share)]
         withheld = events[len(given) : round((1 + TIMED_SHARE) * len(given))]
-        data = lpcli.load(given, name="given", directed=True)
-        yield Cut(given, withheld, data, True, period=withheld.time.max() - given.time.max())
+        data = lpcli.load(given, name="given", **{kind: True})
+        period = withheld.time.max() - given.time.max()
+        yield Cut(given, withheld, data, period=period, **{kind: True})
+
+
+def film_ratings(data_dir) -> pd.DataFrame:
+    """Read who rated which film of MovieTweetings when, as `source`, `target` and `time`."""
+    events = pd.read_csv(data_dir / FILMS / "ratings.dat.gz", usecols=[0, 1, 3], **FILM_READING)
+    return events.set_axis(["source", "target", "time"], axis=1)
 
 
 def film_cuts(data_dir, with_genres) -> Iterator[Cut]:
     """Withhold the 14 days of MovieTweetings that follow each of three cuts."""
-    folder = data_dir / "own" / "movie-tweetings"
-    reading = {"sep": "::", "engine": "python", "header": None}
-    events = pd.read_csv(folder / "ratings.dat.gz", usecols=[0, 1, 3], **reading)
-    events = events.set_axis(["source", "target", "time"], axis=1)
-    films = pd.read_csv(folder / "movies.dat.gz", usecols=[0, 2], **reading)
+    events = film_ratings(data_dir)
+    films = pd.read_csv(data_dir / FILMS / "movies.dat.gz", usecols=[0, 2], **FILM_READING)
     films = films.set_axis(["target", "genres"], axis=1)
     attributes = {"target_features": films} if with_genres else {}
     for days in FILM_CUTS:
@@ -91,14 +97,16 @@ def graphs(data_dir, small_splits) -> dict[str, Callable[[], Iterator[Cut]]]:
     large = ["chameleon", "squirrel", "actor", "minesweeper", "pubmed", "tolokers", "gowalla"]
     drugs = data_dir / "own" / "ic_admat_dgc.txt"
     slashdot = data_dir / "large" / "soc-Slashdot0902.txt.gz"
+    bitcoin = "own/soc-sign-bitcoinalpha.csv.gz"
     timed = partial(timed_cuts, data_dir=data_dir)
     return {
         **{name: partial(static_cuts, name, data_dir, small_splits) for name in small},
         "drugs": partial(static_cuts, drugs, data_dir, small_splits, bipartite=True),
         **{name: partial(static_cuts, name, data_dir, 1) for name in medium},
-        "bitcoin": partial(timed, "soc-sign-bitcoinalpha.csv.gz", header=None, usecols=[0, 1, 3]),
-        "collegemsg": partial(timed, "CollegeMsg.txt.gz", header=None, sep=" "),
-        "enron": partial(timed, "ml_enron.csv.gz", usecols=["u", "i", "ts"]),
+        "bitcoin": partial(timed, bitcoin, header=None, usecols=[0, 1, 3]),
+        "collegemsg": partial(timed, "own/CollegeMsg.txt.gz", header=None, sep=" "),
+        "enron": partial(timed, "own/ml_enron.csv.gz", usecols=["u", "i", "ts"]),
+        "wiki": partial(timed, "tgb/tgbl_wiki/tgbl-wiki_edgelist_v2.csv", kind="bipartite"),
         "tweetings": partial(film_cuts, data_dir, with_genres=False),
         "tweetings-genres": partial(film_cuts, data_dir, with_genres=True),
         **{name: partial(static_cuts, name, data_dir, 1) for name in large},

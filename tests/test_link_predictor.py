@@ -114,6 +114,19 @@ def test_a_pair_has_one_score_and_one_probability_however_it_is_asked_for(few_pa
     assert totals == pytest.approx(explained.score.tolist())
 
 
+@pytest.mark.slow
+def test_remembered_lists_change_no_score(monkeypatch):
+    monkeypatch.setattr("lpcli.prediction.search._FEW_PAIRS", 0)
+    monkeypatch.setattr("lpcli.models.boosted.boosting.GrowingTrees.cross_validate", lambda *_: 2)
+    model = LinkPredictor(settings=QUICK | {"candidates": 30, "column_share": 1.0})
+    model.fit(grouped_links(), features=people(range(120))).save("model.lpcli")
+    found = model.recommend()
+    fresh = LinkPredictor.load("model.lpcli")
+    explained = fresh.explain(found[["source", "target"]])
+    np.testing.assert_array_equal(explained.score, found.score)
+    assert pd.DataFrame(explained.contributions.tolist()).filter(like="_relative").any(axis=None)
+
+
 def test_an_update_gives_what_reading_all_the_rows_gives():
     rows = purchases()
     rows.loc[390:, ["user", "item"]] += 25

@@ -14,7 +14,7 @@ from lpcli.features.low_rank import LowRank
 from lpcli.graph.csr import Csr
 from lpcli.graph.graph import Graph
 from lpcli.kernels.reach import reach
-from lpcli.kernels.reach_walks import LEVELS
+from lpcli.kernels.reach_walks import LEVELS, Walks, empty_walks
 from lpcli.kernels.top_k import highest_of_rows
 from lpcli.kernels.vectors import dense_product
 from lpcli.tasks.candidates import Candidates
@@ -75,6 +75,8 @@ class GraphRetriever:
         self._candidates = candidates.among(graph.degrees > 0)
         self._excluded = self._candidates.excluded_rows
         self._pools = {side: self._make_pool(side) for side in {graph.sources, graph.targets}}
+        # On a large graph, allocating this scratch takes longer than the walks from a few nodes.
+        self._spare_walks: list[Walks] = []
 
     def __call__(self, nodes: Ints, count: int, given: Csr) -> RetrievedCandidates:
         """Find up to `count` candidates for each of some nodes of one side.
@@ -144,6 +146,10 @@ class GraphRetriever:
             look_alikes: The nodes with the most similar content, which vote for their partners.
             proposed: [nodes, lists, count] candidates from other sources, padded with −1.
         """
+        try:
+            walks = self._spare_walks.pop()
+        except IndexError:  # none has been made yet, or other threads have them all
+            walks = empty_walks(self.graph.num_nodes)
         starts, partners, held = reach(
             self._links,
             self._similar,
@@ -154,7 +160,9 @@ class GraphRetriever:
             proposed,
             count,
             given[:2],
+            walks,
         )
+        self._spare_walks.append(walks)
         columns = {
             f"{level_name}_{channel_name}": held[:, level, channel]
             for level, (level_name, channel_names) in enumerate(LEVELS.items())

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from lpcli.arrays import Array, Ints, chunks, equal_runs
+from lpcli.arrays import Array, Floats, Ints, equal_runs
 from lpcli.features.content import Content
 from lpcli.features.graph_retriever import GraphRetriever, RetrievedCandidates
 from lpcli.features.temporal_retriever import TemporalRetriever
@@ -33,6 +33,8 @@ class CandidateLists(NamedTuple):
         is_given: [entries] marks the partners that were given, not retrieved.
         graph_retriever: That of the graph as it stood at the nodes' cutoffs, or somewhat earlier.
             None if the lists come from the events alone.
+        bests: For some features, [lists] the highest value among a node's retrieved candidates.
+            The feature pipeline fills in those that the caller has not.
     """
 
     positions: Ints
@@ -41,6 +43,7 @@ class CandidateLists(NamedTuple):
     columns: dict[str, Array]
     is_given: Array
     graph_retriever: GraphRetriever | None
+    bests: dict[str, Floats]
 
 
 class Retrieval:
@@ -89,8 +92,7 @@ class Retrieval:
         if cutoffs is None:
             cutoffs = np.full(len(nodes), len(self._graph.events or ()))
         snapshots = _snapshot_cutoffs(cutoffs) if is_stream else cutoffs
-        longest_list = count + int(given.sizes.max())
-        block_size = int(np.clip(_ENTRIES_PER_BLOCK // (longest_list + 1), 1, _NODES_PER_BLOCK))
+        list_lengths = count + given.sizes
 
         def process(graph_retriever: GraphRetriever | None, positions: Ints) -> Result:
             """Retrieve the lists of the nodes at these positions, and apply `function` to them."""
@@ -101,14 +103,14 @@ class Retrieval:
             )
             is_given = _mark_last_entries(found.rows, block_given.sizes)
             lists = CandidateLists(
-                positions, block_nodes, found.rows, found.columns, is_given, graph_retriever
+                positions, block_nodes, found.rows, found.columns, is_given, graph_retriever, {}
             )
             return function(lists)
 
         # A block's nodes share their snapshot and their side.
         for run in equal_runs(2 * snapshots + self._graph.is_source(nodes)):
             graph_retriever = self._graph_retriever_at(int(snapshots[run.start]))
-            blocks = chunks(np.arange(run.start, run.stop), block_size)
+            blocks = _cut_into_blocks(np.arange(run.start, run.stop), list_lengths[run])
             threads = 1 if is_stream else min(self._threads, len(blocks))
             if self._temporal_retriever and not is_stream:
                 self._temporal_retriever.move_to(int(cutoffs[run.start]))
@@ -155,6 +157,13 @@ class Retrieval:
             )
             self._snapshot_cutoff = cutoff
         return self._graph_retriever
+
+
+def _cut_into_blocks(positions: Ints, list_lengths: Ints) -> list[Ints]:
+    """Cut consecutive lists into blocks, which are bounded both in lists and in entries."""
+    loads = np.maximum(list_lengths, _ENTRIES_PER_BLOCK // _NODES_PER_BLOCK)
+    block_numbers = (np.cumsum(loads) - 1) // _ENTRIES_PER_BLOCK
+    return [positions[run] for run in equal_runs(block_numbers)]
 
 
 def _snapshot_cutoffs(cutoffs: Ints) -> Ints:

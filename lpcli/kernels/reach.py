@@ -14,8 +14,8 @@ from lpcli.kernels.reach_candidates import NUM_WALK_LISTS, list_walk_candidates
 from lpcli.kernels.reach_walks import (
     NUM_CHANNELS,
     NUM_LEVELS,
+    Walks,
     clear_walks,
-    empty_walks,
     walk_all_levels,
 )
 
@@ -31,6 +31,7 @@ def reach(
     proposed: Ints,
     count: int,
     given: AdjacencyArrays,
+    walks: Walks,
 ) -> tuple[Ints, Ints, Floats]:
     """Find up to `count` candidates of each node, and compute the walk features of each of them.
 
@@ -45,6 +46,7 @@ def reach(
         proposed: [rows, lists, count] more ranked lists, padded with −1. They take turns with the
             lists of the walks, and are not checked against `allowed`.
         given: For each row, partners that are appended to its candidates without any check.
+        walks: Empty scratch, which is left empty again.
 
     Returns:
         The `indptr` and `indices` of each node's partners, and [entries, levels, channels] their
@@ -61,7 +63,6 @@ def reach(
     partners = np.empty(len(nodes) * count + len(given_partners), np.int32)
     features = np.empty((NUM_LEVELS, NUM_CHANNELS, len(partners)), np.float32)
 
-    walks = empty_walks(num_nodes)
     sums = walks.sums
     barred_in = np.full(num_nodes, -1, np.int32)  # the latest row that may not take each node
     keys = np.empty(num_nodes + 1, np.float32)

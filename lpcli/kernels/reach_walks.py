@@ -49,7 +49,7 @@ import numpy as np
 
 from lpcli.arrays import Floats, Ints
 from lpcli.kernels.csr import CsrArrays
-from lpcli.kernels.jit import borrowing_kernel, inlined, kernel
+from lpcli.kernels.jit import borrowing_kernel, kernel
 from lpcli.kernels.top_k import highest
 
 _TWO_STEP = ("count", "smooth", "flow", "adamic_adar", "gentle", "steep", "unweighted", "best")
@@ -98,7 +98,6 @@ class Walks(NamedTuple):
     num_reached: Ints
 
 
-@inlined
 def empty_walks(num_nodes: int) -> Walks:
     """Allocate `Walks` that have reached no node."""
     return Walks(

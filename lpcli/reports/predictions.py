@@ -1,8 +1,10 @@
 """Predicted links under the user's own ids, for people and for programs."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -20,6 +22,7 @@ Columns: TypeAlias = dict[str, Any]  # each an array or a list, with a value for
 
 _REPLACED = ("score", "probability")
 _IN_THE_TERMINAL = ("rank", "score", "probability", "note")
+_REMEMBERED_IDS = 2**17  # with their quoted form, since an id stands in many rows
 
 
 @dataclass(frozen=True)
@@ -134,8 +137,9 @@ def csv_lines(rows: list[Row]) -> Iterator[str]:
     """Yield the header and then each row of predictions as a line of CSV."""
     keys = list(flat_row(rows[0])) if rows else ["source", "target", "score"]
     yield ",".join(map(csv_field, keys)) + "\n"
-    for row in rows:
-        yield ",".join([_csv_value(row[key]) for key in keys]) + "\n"
+    columns = [_csv_column(map(itemgetter(key), rows)) for key in keys]
+    for fields in zip(*columns, strict=True):
+        yield ",".join(fields) + "\n"
 
 
 def prediction_table(title: str, rows: list[Row]) -> Table:
@@ -165,10 +169,13 @@ def shown_value(key: str, value: object) -> str:
     return f"{value:.2f}" if value == 0 or 0.1 <= abs(value) < 1e6 else f"{value:.2g}"
 
 
-def _csv_value(value: object) -> str:
-    """Write a value as one CSV field. A list is joined by semicolons, and None is empty."""
-    if isinstance(value, list):
-        return csv_field("; ".join(value))
-    if isinstance(value, str):
-        return csv_field(value)
-    return "" if value is None else str(value)
+def _csv_column(values: Iterable[object]) -> Iterator[str]:
+    """Write each value as one CSV field. A list is joined by semicolons, and None is empty."""
+    text_field = lru_cache(_REMEMBERED_IDS)(csv_field)
+    for value in values:
+        if isinstance(value, str):
+            yield text_field(value)
+        elif isinstance(value, list):
+            yield csv_field("; ".join(value))
+        else:
+            yield "" if value is None else str(value)

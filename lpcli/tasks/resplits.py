@@ -113,8 +113,8 @@ class LinkFolds(Resplit):
                 queries = _sample_queries(graph, positives, rate, random)
                 yield queries
                 num_asked += len(queries.nodes)
-            if num_asked >= _MOST_QUERY_NODES:
-                return
+                if num_asked + len(queries.nodes) / 2 >= _MOST_QUERY_NODES:
+                    return  # another fold would overshoot by more than this falls short
 
     def hidden_node_share(self, budget: TrainingBudget) -> float:
         """Give the share of the nodes that each fold hides whole."""

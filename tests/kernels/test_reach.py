@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from lpcli.graph.csr import Csr
 from lpcli.kernels.reach import reach
-from lpcli.kernels.reach_walks import LEVELS
+from lpcli.kernels.reach_walks import LEVELS, empty_walks
 
 COLUMNS = [f"{level}_{channel}" for level, channels in LEVELS.items() for channel in channels]
 KINDS = ["weighted", "bipartite", "unweighted"]
@@ -186,6 +186,7 @@ def run_reach(links, count, given, excluded=None, allowed=None):
         np.full((SIZE, 1, count), -1, np.int32),
         count,
         given[:2],
+        empty_walks(SIZE),
     )
 
 
@@ -267,5 +268,6 @@ def test_walks_start_from_the_1000_neighbours_of_lowest_degree():
         np.zeros((1, 0, 0), np.int32),
         0,
         (np.array([0, 2]), np.array([common, rare], np.int32)),
+        empty_walks(len(links)),
     )
     assert features.reshape(2, -1)[:, COLUMNS.index("walks_2_count")].tolist() == [1000, 50]

@@ -7,6 +7,7 @@ from lpcli.features.group import Columns, FeatureGroup, PairBlock
 from lpcli.features.groups.content import NEIGHBOURS_COMPARED_IN_LISTS, ContentGroup
 from lpcli.features.inputs import FeatureInputs
 from lpcli.features.node_vectors import unit_rows
+from lpcli.features.retrieval import CandidateLists
 from lpcli.kernels.vectors import banded_dots, nearest_neighbour_dots, pair_dots
 
 _RANK_DIVISORS = (16, 4, 2, 1)  # a low-rank score is taken at the whole rank over each of these
@@ -139,10 +140,7 @@ class RelativeToBest(FeatureGroup):
         Logarithmic columns become differences from that best value, and the others shares of it.
         """
         assert block.lists is not None
-        rows = block.lists.rows
-        is_filled = rows.sizes > 0
-        starts = rows.indptr[:-1][is_filled]
-        sizes = rows.sizes[is_filled]
+        lists = block.lists
         columns: Columns = {}
         for name in (*_SHARES_OF_BEST, *_DIFFERENCES_FROM_BEST):
             if name not in block.columns:
@@ -150,11 +148,13 @@ class RelativeToBest(FeatureGroup):
             values = block.columns[name]
             if name == "degree_partner":  # here a partner without links counts as having one
                 values = values.clip(1)
-            best = np.fmax.reduceat(np.where(block.lists.is_given, np.nan, values), starts)
+            if name not in lists.bests:
+                lists.bests[name] = _highest_retrieved(values, lists)
+            best = lists.bests[name]
             if name in _DIFFERENCES_FROM_BEST:
-                columns[f"{name}_relative"] = values - np.repeat(best, sizes)
+                columns[f"{name}_relative"] = values - np.repeat(best, lists.rows.sizes)
             else:
-                columns[f"{name}_relative"] = values / np.repeat(best.clip(1e-20), sizes)
+                columns[f"{name}_relative"] = values / np.repeat(best.clip(1e-20), lists.rows.sizes)
         return columns
 
 
@@ -180,6 +180,15 @@ class ClosestByLowRank(FeatureGroup):
             *adjacency, self._unit_factors, target_first, NEIGHBOURS_COMPARED_IN_LISTS
         )
         return {"low_rank_closest": cosines}
+
+
+def _highest_retrieved(values: Floats, lists: CandidateLists) -> Floats:
+    """Find the highest of [entries] values among each list's retrieved candidates, or else NaN."""
+    is_filled = lists.rows.sizes > 0
+    retrieved = np.where(lists.is_given, np.nan, values)
+    highest = np.full(len(is_filled), np.nan, retrieved.dtype)
+    highest[is_filled] = np.fmax.reduceat(retrieved, lists.rows.indptr[:-1][is_filled])
+    return highest
 
 
 def _root_degrees(degrees: Floats) -> Floats:

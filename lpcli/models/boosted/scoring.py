@@ -15,6 +15,7 @@ from lpcli.graph.graph import Graph
 from lpcli.models.base import Scorer
 from lpcli.models.boosted.ensemble import Ensemble
 from lpcli.models.boosted.feature_source import FeatureSource
+from lpcli.models.boosted.list_bests import ListBests
 from lpcli.models.boosted.validation_cache import ValidationCache
 from lpcli.models.ranker import Ranker
 
@@ -88,11 +89,23 @@ class _Question(NamedTuple):
         nodes: [lists] the node of each list.
         cutoffs: [lists] how many events each list may see, or None for all.
         given: The partners to score for each node. If None, its retrieved candidates are scored.
+        is_remembered: Whether the nodes' lists were retrieved before, so that only the `given`
+            partners need features.
     """
 
     nodes: Ints
     cutoffs: Ints | None
     given: Csr | None = None
+    is_remembered: bool = False
+
+
+class _DescribedLists(NamedTuple):
+    """The wanted entries of a block of lists with their values, and the lists' nodes and bests."""
+
+    entries: Pairs
+    values: Floats
+    nodes: Ints
+    bests: dict[str, Floats]
 
 
 class TreesOnLists(TreesOnGraph):
@@ -112,9 +125,15 @@ class TreesOnLists(TreesOnGraph):
 
     def _score(self, pairs: Pairs, cutoffs: Ints | None) -> Floats:
         """Score each pair under its cutoff, whether retrieval would have found it or not."""
-        order, question = _group_into_lists(_list_owner_first(self._graph, pairs), cutoffs)
+        pairs = _list_owner_first(self._graph, pairs)
+        is_remembered = self._list_bests.knows(pairs[:, 0]) & (cutoffs is None)
         scores = np.empty(len(pairs))
-        scores[order] = self._scored_entries(question)[1]
+        for remembered in np.unique(is_remembered).tolist():
+            places = np.flatnonzero(is_remembered == remembered)
+            own_cutoffs = None if cutoffs is None else cutoffs[places]
+            order, question = _group_into_lists(pairs[places], own_cutoffs)
+            question = question._replace(is_remembered=remembered)
+            scores[places[order]] = self._scored_entries(question)[1]
         return scores
 
     def _rows(self, nodes: Ints, cutoffs: Ints | None) -> Csr:
@@ -145,18 +164,31 @@ class TreesOnLists(TreesOnGraph):
         """
         retrieval, pipeline = self._retrieval_and_pipeline
 
-        def describe(lists: CandidateLists) -> tuple[Pairs, Floats]:
-            """Give the wanted entries of one block of lists, and `function` of their features."""
+        def describe(lists: CandidateLists) -> _DescribedLists:
+            """Find the wanted entries of one block of lists, and `function` of their features."""
+            if question.is_remembered:
+                lists.bests.update(self._list_bests.of_nodes(lists.nodes))
             entries = lists.rows.pairs(lists.positions)
             kept = lists.is_given if question.given else None
             features = pipeline.list_features(lists, kept, self._names).values
-            return (entries if kept is None else entries[kept]), function(features)
+            wanted = entries if kept is None else entries[kept]
+            return _DescribedLists(wanted, function(features), lists.nodes, lists.bests)
 
-        blocks = retrieval.map_blocks(
-            describe, question.nodes, question.cutoffs, self._source.list_length, question.given
+        count = 0 if question.is_remembered else self._source.list_length
+        blocks = list(
+            retrieval.map_blocks(describe, question.nodes, question.cutoffs, count, question.given)
         )
-        entries, values = zip(*blocks, strict=True)
-        return np.concatenate(entries), np.concatenate(values)
+        # Validation must ask the same in every epoch, for its own cache to know the question.
+        if question.cutoffs is None and not self._cache:
+            for block in blocks:
+                self._list_bests.store(block.nodes, block.bests)
+        entries = np.concatenate([block.entries for block in blocks])
+        return entries, np.concatenate([block.values for block in blocks])
+
+    @cached_property
+    def _list_bests(self) -> ListBests:
+        """What is remembered of the lists that were retrieved from the whole graph."""
+        return ListBests(self._graph.num_nodes)
 
     @cached_property
     def _retrieval_and_pipeline(self) -> tuple[Retrieval, FeaturePipeline]:
