@@ -3,20 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from lpcli.api.given_ids import GivenIds
 from lpcli.arrays import Array, Floats, Ints, Pairs
 from lpcli.errors import InputError
-from lpcli.io.links.pair_rows import PairRows
 from lpcli.prediction.asked_nodes import AskedNode, NodeFinder
 from lpcli.prediction.evidence import gather_evidence
 from lpcli.prediction.predictor import Prediction, Predictor
 from lpcli.prediction.reasons import gather_reasons
 from lpcli.prediction.search import SearchRequest
 from lpcli.reports.predictions import Explanation, Listing
+
+if TYPE_CHECKING:  # it imports Arrow, which a search does not need
+    from lpcli.io.links.pair_rows import PairRows
 
 _POPULAR_NOTE = "unknown node: popular partner"
 
@@ -106,7 +108,7 @@ class Answers:
         listing.notes[unknown_rows] = _POPULAR_NOTE
         return Answer(listing, found, request)
 
-    def scores(self, rows: PairRows, pairs: Pairs) -> Answer:
+    def scores(self, rows: "PairRows", pairs: Pairs) -> Answer:
         """Score the pairs of a table. One with an unknown id gets a note in place of a score.
 
         Args:

@@ -69,6 +69,7 @@ def _prepare_to_search() -> None:
     """Do the slow imports that a search in this process needs, and start numba."""
     import_module("lpcli.api.trained_model")
     import_module("lpcli.api.answers")
+    import_module("scipy.optimize")
     import_module("lpcli.kernels.warm_up").start_numba()
 
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
 from lpcli.arrays import Array, Floats, Ints
 
@@ -37,6 +36,8 @@ class Calibration:
             weights: How many pairs each stands for, where the pairs are a sample.
             known_share: The share of the links that `is_link` marks, where those are a sample.
         """
+        from scipy.optimize import isotonic_regression  # slow to import, and seldom needed
+
         groups = _group_by_rank(scores, _FIRST_GROUP_SIZE / known_share)
         totals = np.bincount(groups, weights)
         hits = np.bincount(groups, weights * is_link)

@@ -50,10 +50,7 @@ class ModelOnGraph:
         if not self._sees_one_end:
             return score_pairs(self.ranker, pairs, self.model.context.progress)
         both_ways = np.concatenate([pairs, pairs[:, ::-1]])
-        order = np.argsort(both_ways[:, 0], kind="stable")  # so that each list is retrieved once
-        scores = np.empty(len(both_ways))
-        scores[order] = score_pairs(self.ranker, both_ways[order], self.model.context.progress)
-        return np.asarray(scores.reshape(2, -1).mean(axis=0))
+        return np.asarray(self._score_from_first_end(both_ways).reshape(2, -1).mean(axis=0))
 
     def contributions(self, pairs: Pairs) -> dict[str, Floats]:
         """Split each pair's score into named parts that add up to it, if the model has such."""
@@ -93,13 +90,26 @@ class ModelOnGraph:
             scope,
             lambda nodes, count: self._retrieval(is_inward).shortlist(nodes, count),
             self.model.context.progress,
-            rescore=self.score if self._sees_one_end or has_other_rounding else None,
+            rescore=self._final_scores if self._sees_one_end or has_other_rounding else None,
             fills_lists=among is not None,
         )
 
     def as_links(self, audience: Audience, pairs: Pairs) -> Pairs:
         """Write pairs that have the asked node first with their source first."""
         return np.ascontiguousarray(pairs[:, ::-1]) if audience.targets else pairs
+
+    def _final_scores(self, pairs: Pairs, found_scores: Floats) -> Floats:
+        """Give what `score` would for pairs that a search has found, with the scores it saw."""
+        if not self._sees_one_end:
+            return self.score(pairs)
+        return (found_scores + self._score_from_first_end(pairs[:, ::-1])) / 2
+
+    def _score_from_first_end(self, pairs: Pairs) -> Floats:
+        """Score each pair as an entry of its first node's list."""
+        order = np.argsort(pairs[:, 0], kind="stable")  # so that each list is made once
+        scores = np.empty(len(pairs))
+        scores[order] = score_pairs(self.ranker, pairs[order], self.model.context.progress)
+        return scores
 
     def _is_inward(self, audience: Audience) -> bool:
         """Say whether the links into nodes of a directed graph are sought."""

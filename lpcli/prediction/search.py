@@ -14,7 +14,7 @@ from lpcli.graph.events import Cutoffs
 from lpcli.graph.graph import Graph
 from lpcli.kernels.top_k import best_of_rows, highest
 from lpcli.models.base import Progress
-from lpcli.models.ranker import Ranker, Scorer
+from lpcli.models.ranker import Ranker
 from lpcli.tasks.candidates import Candidates
 
 _FEW_PAIRS = 200_000  # so many are all scored, even by a model that has rows of its own
@@ -121,7 +121,8 @@ class Search:
 
     Attributes:
         retrieve: For a shortlist, takes nodes and a count, and gives so many candidates of each.
-        rescore: Gives the best pairs their final scores, where the ranker's may differ from those.
+        rescore: Takes the best pairs with the ranker's scores, and gives their final scores, where
+            those may differ.
         fills_lists: Whether a node whose list comes out short has every candidate scored.
     """
 
@@ -130,7 +131,7 @@ class Search:
     scope: Scope
     retrieve: Callable[[Ints, int], Csr] | None = None
     progress: Progress | None = None
-    rescore: Scorer | None = None
+    rescore: Callable[[Pairs, Floats], Floats] | None = None
     fills_lists: bool = False
 
     def top_k_per_node(self, nodes: Ints, count: int, hidden: Graph | None = None) -> TopPairs:
@@ -142,7 +143,7 @@ class Search:
         depth = self._depth(count, _FEWEST_RESCORED_OF_A_NODE)
         best, num_scored, hidden_scored = self._best_rows(nodes, depth, hidden)
         if self.rescore:
-            rescored = best._replace(weights=self.rescore(best.pairs(nodes)))
+            rescored = best._replace(weights=self.rescore(best.pairs(nodes), best.weights))
             best = Csr(*best_of_rows(rescored, count))
         return TopPairs(best.pairs(nodes), best.weights, num_scored, hidden_scored)
 
@@ -173,7 +174,9 @@ class Search:
             scores = scores[best]
         _, first_copies = np.unique(graph.oriented(pairs), axis=0, return_index=True)
         pairs = pairs[np.sort(first_copies)]
-        scores = self.rescore(pairs) if self.rescore else scores[np.sort(first_copies)]
+        scores = scores[np.sort(first_copies)]
+        if self.rescore:
+            scores = self.rescore(pairs, scores)
         kept = np.argsort(-scores, kind="stable")[:count]
         return TopPairs(pairs[kept], scores[kept], num_scored // copies, hidden_scored // copies)
 

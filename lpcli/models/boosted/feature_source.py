@@ -50,6 +50,7 @@ class FeatureSource:
             self.list_length = math.ceil(self.list_length / 3)
         self._use_ease = settings.ease and suits_ease(train)
         self._context = context
+        self._prepared_train: tuple[Retrieval, FeaturePipeline] | None = None
 
     def pipeline(self, graph: Graph) -> FeaturePipeline:
         """Make the pipeline that computes the features of pairs on `graph`."""
@@ -64,6 +65,19 @@ class FeatureSource:
         retrieval = Retrieval(graph, self.train, self._context.rules, content, threads)
         inputs = FeatureInputs(graph, self._signals(graph), content, self._use_ease)
         return retrieval, FeaturePipeline(inputs)
+
+    def prepared_for_scoring(self, graph: Graph) -> tuple[Retrieval, FeaturePipeline]:
+        """Give the retrieval and the pipeline that a scorer uses on `graph`.
+
+        Those of the training graph are kept until another graph is scored, because a run scores
+        that graph again right after validation has.
+        """
+        threads = self._context.threads
+        if graph is not self.train:
+            self._prepared_train = None
+            return self.retrieval_and_pipeline(graph, threads)
+        self._prepared_train = self._prepared_train or self.retrieval_and_pipeline(graph, threads)
+        return self._prepared_train
 
     def _signals(self, graph: Graph) -> Floats:
         """Give the [nodes, width] random signs for a graph, which depend only on its size."""

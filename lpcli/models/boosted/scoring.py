@@ -193,7 +193,7 @@ class TreesOnLists(TreesOnGraph):
     @cached_property
     def _retrieval_and_pipeline(self) -> tuple[Retrieval, FeaturePipeline]:
         """What retrieves candidates from the graph, and what computes their features."""
-        return self._source.retrieval_and_pipeline(self._graph, self._threads)
+        return self._source.prepared_for_scoring(self._graph)
 
 
 def _list_owner_first(graph: Graph, pairs: Pairs) -> Pairs:
