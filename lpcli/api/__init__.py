@@ -6,7 +6,7 @@
 `link_predictor` is the one way to predict. It holds a `trained_model`, which `predictor_file`
 saves, takes `given_tables`, and gives `answers` under the `given_ids`. `prediction` puts one
 question to it: that checks its `prediction_options`, trains the `default_run` where it is given
-none, and looks for a `changed_file`.
+none, perhaps makes a `cluster_search`, and looks for a `changed_file`.
 
 `reports` makes tables of the `report_sources`, and `archives` packs a suite's into one file.
 `reference_upkeep` is how maintainers change the reference results.

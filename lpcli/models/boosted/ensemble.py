@@ -35,7 +35,7 @@ class Ensemble:
 
     @classmethod
     def from_weights(cls, weights: dict[str, Array], prefix: str = "") -> "Ensemble":
-        """Read what `weights` wrote. Runs before revision 3 have trees and no rule."""
+        """Read what `weights` wrote. The runs of lpcli 0.2.0 have trees and no rule."""
         stored_rule = weights.get(f"{prefix}rule")
         rule = Rule() if stored_rule is None else Rule.from_array(stored_rule)
         text = weights[f"{prefix}trees"].tobytes().decode()
