@@ -22,7 +22,7 @@ from lpcli.tasks.resplits import TrainingQueries
 # So many of a list's first candidates are kept. Of the later ones, fewer and fewer are.
 _ALWAYS_KEPT = 3
 _ALWAYS_KEPT_WITHOUT_A_POSITIVE = 1
-_ALWAYS_KEPT_IN_A_STREAM = 5
+_ALWAYS_KEPT_IN_A_STREAM = 12
 
 _SOFTMAX_SHARE = 0.5  # of the loss, outside a stream. The rest is the logistic loss
 # A fold hides 8.5% of the links, and the validation and the test lack 15%. The rest of this number

@@ -211,7 +211,11 @@ class Stack(Model[BoostingSettings]):
             epochs = growing.cross_validate(settings.trees_per_epoch, settings.epochs, 2 * noise)
             return AfterEpochs(epochs)
         score_to_beat = (1 + noise) * score_rule()
-        return ByValidation(settings.epochs, settings.patience, score_to_beat, _LEAST_GAIN_OF_LISTS)
+        # A stream has so many examples that later trees do no harm within the noise of validation.
+        tie_margin = _LEAST_GAIN_OF_LISTS if self.context.rules.update else 0.0
+        return ByValidation(
+            settings.epochs, settings.patience, score_to_beat, _LEAST_GAIN_OF_LISTS, tie_margin
+        )
 
     def _take(self, ensemble: Ensemble) -> None:
         """Score by this finished ensemble from now on, and describe it in the `details`."""

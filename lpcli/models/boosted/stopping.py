@@ -14,12 +14,14 @@ class ByValidation:
         score_to_beat: The rule's validation score, with any margin for noise.
         least_gain: Boosting stops once the last `patience` epochs together have raised the best
             score by no more than this share of it.
+        tie_margin: An epoch that is at most this share behind the best one ties with it.
     """
 
     epochs: int
     patience: int
     score_to_beat: float
     least_gain: float = 0.0
+    tie_margin: float = 0.0
 
     def is_finished(self, history: list[Epoch]) -> bool:
         """Say whether the epochs or the patience are used up."""
@@ -30,13 +32,16 @@ class ByValidation:
         return bool(earlier) and max(scores) <= (1 + self.least_gain) * max(earlier)
 
     def best_epoch(self, history: list[Epoch]) -> int | None:
-        """Give the epoch with the best validation score, or None if the rule is as good.
+        """Give the last epoch that ties with the best on validation, or None if the rule wins.
 
-        Of equal epochs it gives the last. They tie where the metric has reached its ceiling on the
-        validation's few links, while more trees still help on a larger test.
+        Epochs tie where the metric has reached its ceiling on the validation's few links, while
+        more trees still help on a larger test.
         """
-        best_score, best_epoch = max((each.valid, epoch) for epoch, each in enumerate(history, 1))
-        return best_epoch if best_score > self.score_to_beat else None
+        best_score = max(each.valid for each in history)
+        if best_score <= self.score_to_beat:
+            return None
+        least_score = (1 - self.tie_margin) * best_score
+        return max(epoch for epoch, each in enumerate(history, 1) if each.valid >= least_score)
 
 
 @dataclass(frozen=True)
