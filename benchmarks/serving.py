@@ -12,8 +12,6 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from implicit.als import AlternatingLeastSquares  # of the extra `benchmark`
-from implicit.nearest_neighbours import CosineRecommender
 from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
@@ -77,6 +75,9 @@ def measure(fit, lists_of, test):
 
 
 def main():
+    from implicit.als import AlternatingLeastSquares  # of the extra `benchmark`
+    from implicit.nearest_neighbours import CosineRecommender
+
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     add_data_option(parser)
     parser.add_argument("--threads", type=int, default=2)
