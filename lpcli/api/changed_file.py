@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from lpcli.datasets.catalog import SOURCES
-from lpcli.datasets.like_run import reading_options_like
+from lpcli.datasets.like_run import choices_like, reading_options_like
 from lpcli.datasets.user_files import OwnFiles
 from lpcli.errors import InputError
 from lpcli.execution.saved_run import SavedRun
@@ -29,8 +29,10 @@ def file_has_changed(saved: SavedRun) -> bool | None:
 def _has_links_of(path: Path, saved: SavedRun) -> bool:
     """Say whether a file, read as the run's was, has the run's links, weights and times."""
     try:
-        reading = Reading.parse(reading_options_like(saved.dataset, saved.protocol), "option")
-        now = OwnFiles(path, reading, NodeFiles(), saved.protocol.random_rows).load(path.name, None)
+        options = reading_options_like(saved.dataset, saved.protocol) | {"node_type": None}
+        reading = Reading.parse(options, "option")
+        row_meaning = choices_like(saved.protocol).row_meaning
+        now = OwnFiles(path, reading, NodeFiles(), row_meaning).load(path.name, None)
     except InputError:
         return False
     pairs = zip(_link_columns(now), _link_columns(saved.dataset), strict=True)
@@ -44,6 +46,7 @@ def _link_columns(dataset: Dataset) -> list[np.ndarray]:
     nothing = np.zeros(0)
     return [
         np.array(dataset.names.ids, object)[linked],
+        np.array(graph.relation_names, object),
         graph.events.pairs if graph.events else graph.links,
         graph.events.times if graph.events else nothing,
         nothing if graph.weights is None else graph.weights,

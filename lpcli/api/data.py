@@ -102,9 +102,7 @@ def load(
             data = replace(data, source=with_attribute_frames(data.source, frames))
     else:
         column = Column.parse({"dataset": own_name(name), **options}, "option")
-        source = object_source(
-            column.dataset, graph, features, frames, column, bool(column.repeats)
-        )
+        source = object_source(column.dataset, graph, features, frames, column, column.row_meaning)
         data = Data(column, source.choose(column), None)
         data = replace(data, given_ids=GivenIds().with_ids_of(graph, data.dataset.own.end_names))
     announce_reading(data.dataset)  # a fault shows here, and not in the middle of training
@@ -120,7 +118,7 @@ def as_data(graph: object, options: dict[str, Any], data_dir: str | Path | None)
         refuse_options([*options], "loaded data; give it to `load`")
         return graph
     plain = _paths_as_text(options)
-    are_plain = all(isinstance(value, str | int | float) for value in plain.values())
+    are_plain = all(isinstance(value, str | int | float | list | tuple) for value in plain.values())
     if isinstance(graph, str | os.PathLike) and are_plain:
         return Data.named(os.fspath(graph), plain, data_dir)
     return load(graph, data_dir=data_dir, **options)

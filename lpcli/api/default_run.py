@@ -9,7 +9,7 @@ from lpcli.api.data import Data
 from lpcli.api.prediction_options import PredictionOptions
 from lpcli.api.training import train
 from lpcli.datasets.catalog import Source
-from lpcli.errors import RunError, refuse_options
+from lpcli.errors import InputError, RunError, refuse_options
 from lpcli.execution.executor import Monitor
 from lpcli.execution.processes import warm_up
 from lpcli.experiments.session import announce_reading, open_store
@@ -27,9 +27,13 @@ _MOST_TEST_SOURCES = 5000  # the search has a backtest of its own, so a whole te
 
 def default_run(data: Data, asked: PredictionOptions, monitor: Monitor) -> Path:
     """Train `stack` on the data for full ranking, or find such a run, and return its folder."""
-    if data.column.negatives not in (None, "all"):
+    if data.column.negatives == "labelled":
+        if asked.pairs is None:
+            raise InputError("--negatives labelled tells good pairs from bad ones. Give --pairs.")
+    elif data.column.negatives in (None, "all"):
+        data = for_full_ranking(data)
+    else:
         refuse_options(["negatives"], "predict, which ranks all partners")
-    data = for_full_ranking(data)
     store = open_store(asked.runs)
     run = _reusable_run(store, data.source, data.dataset)
     if run:

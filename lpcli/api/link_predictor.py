@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeAlias
 
 from pydantic import Field
 
@@ -26,6 +26,7 @@ from lpcli.models.registry import find_model
 from lpcli.runs.store import read_backtests, read_weights
 from lpcli.schema import Schema
 from lpcli.tasks.dataset import Dataset
+from lpcli.tasks.protocol import ProtocolChoices
 from lpcli.wording import plural, some
 
 if TYPE_CHECKING:  # these import pandas, Arrow or numba, which `lpcli --help` must not
@@ -38,6 +39,8 @@ if TYPE_CHECKING:  # these import pandas, Arrow or numba, which `lpcli --help` m
 log = logging.getLogger(__name__)
 
 _USUAL_TOP_LINKS = 100
+
+Relations: TypeAlias = str | Sequence[str] | None
 
 
 class _Limits(Schema):
@@ -201,7 +204,7 @@ class LinkPredictor:
             source_features: The same for the sources of a bipartite graph.
             target_features: The same for its targets.
             **options: How to read `links`, where that differs from `fit`: `source`, `target`,
-                `weight`, `time`, `time_format`, `header`, `separator` and `encoding`.
+                `relation`, `weight`, `time`, `time_format`, `header`, `separator` and `encoding`.
         """
         from lpcli.api.answers import Answers
         from lpcli.api.given_tables import attribute_table, pair_table
@@ -221,9 +224,9 @@ class LinkPredictor:
             if links is not None and not _is_empty_frame(links):
                 new_links = updates.read_new_links(dataset, pair_table(links, reading), reading)
                 given_ids = given_ids.with_ids_of(links, new_links.rows.end_names)
-            predictor = answers.predictor.on(
-                updates.updated_dataset(dataset, new_links, attributes)
-            )
+            is_labelled = answers.predictor.protocol.negatives == "labelled"
+            updated = updates.updated_dataset(dataset, new_links, attributes, is_labelled)
+            predictor = answers.predictor.on(updated)
         self._state = replace(self._fitted, answers=Answers(predictor, given_ids))
         return self
 
@@ -235,6 +238,7 @@ class LinkPredictor:
         top: int = DEFAULT_TOP,
         *,
         among: Iterable[Any] | None = None,
+        relation: Relations = None,
         max_pairs: int | None = None,
     ) -> "pd.DataFrame":
         """List the `top` best partners of each node, or of every source if none is named.
@@ -245,6 +249,8 @@ class LinkPredictor:
             nodes: Their ids. Where the two sides of a bipartite graph share ids, these are the
                 sources'; a target is then written as "target:7".
             among: The ids of the only partners to propose.
+            relation: In a typed graph, one or more of the target relations. By default a node has
+                a list for each target relation that nodes like it have.
             max_pairs: The most pairs to score.
         """
         limits = _Limits.parse({"top": top, "max_pairs": max_pairs}, "option")
@@ -257,31 +263,43 @@ class LinkPredictor:
             if among is not None:
                 names = [id_text(each) for each in _as_list(among, "among")]
                 allowed = self.allowed_partners(names, [each.is_target for each in asked or []])
-            answer = answers.partners(asked, limits.top, allowed, limits.max_pairs, ids or ())
+            answer = answers.partners(
+                asked, limits.top, allowed, limits.max_pairs, ids or (), _as_names(relation)
+            )
         return _as_frame(answer.listing.columns())
 
     def top_links(
-        self, top: int = _USUAL_TOP_LINKS, *, max_pairs: int | None = None
+        self,
+        top: int = _USUAL_TOP_LINKS,
+        *,
+        relation: Relations = None,
+        max_pairs: int | None = None,
     ) -> "pd.DataFrame":
-        """List the `top` best pairs of the whole graph, scoring at most `max_pairs`."""
+        """List the `top` best pairs of the whole graph, scoring at most `max_pairs`.
+
+        In a typed graph they are of the given `relation`, or else of any target relation.
+        """
         limits = _Limits.parse({"top": top, "max_pairs": max_pairs}, "option")
         with self._computing() as answers:
-            return _as_frame(answers.top_links(limits.top, limits.max_pairs).listing.columns())
+            answer = answers.top_links(limits.top, limits.max_pairs, _as_names(relation))
+        return _as_frame(answer.listing.columns())
 
-    def score(self, pairs: object) -> "pd.DataFrame":
+    def score(self, pairs: object, *, relation: str | None = None) -> "pd.DataFrame":
         """Return a copy of a DataFrame of pairs, with `score` and `probability` added.
 
         A pair with an unknown id gets neither, and a `note`.
 
         Args:
             pairs: A DataFrame, a file, or a list of pairs. The ends' columns are called as in the
-                graph's own table, or `source` and `target`.
+                graph's own table, or `source` and `target`. For a typed graph the table also has a
+                column of relations, or the list has triples of source, relation and target.
+            relation: The relation of all the pairs, if they name none and there are several.
         """
-        return self._scored_frame(pairs, explain=False)
+        return self._scored_frame(pairs, relation, explain=False)
 
-    def explain(self, pairs: object) -> "pd.DataFrame":
+    def explain(self, pairs: object, *, relation: str | None = None) -> "pd.DataFrame":
         """Score pairs as `score` does, and add each one's `reasons` and evidence."""
-        return self._scored_frame(pairs, explain=True)
+        return self._scored_frame(pairs, relation, explain=True)
 
     @property
     def backtest(self) -> "pd.DataFrame":
@@ -395,26 +413,28 @@ class LinkPredictor:
         predictor.backtests.free_memory()
         return found
 
-    def _scored_frame(self, pairs: Any, explain: bool) -> "pd.DataFrame":
+    def _scored_frame(self, pairs: Any, relation: str | None, explain: bool) -> "pd.DataFrame":
         """Score a table of pairs, and put the results beside its own columns."""
         from lpcli.api.given_tables import pair_table
         from lpcli.io.known_pairs import other_columns, read_asked_pairs
         from lpcli.reports.predictions import kept_name, with_other_columns
 
         if not (is_frame(pairs) or isinstance(pairs, str | os.PathLike)):
-            pairs = _frame_of_pairs(pairs)
+            pairs = _frame_of_pairs(pairs, self.answers.predictor.protocol.typed)
         if _is_empty_frame(pairs):
             return pairs.assign(score=0.0, probability=0.0)
         with self._computing() as answers:
             dataset = answers.predictor.dataset
             reading = Reading(bipartite=dataset.graph.bipartite, layout="edges")
-            rows, numbered = read_asked_pairs(pair_table(pairs, reading), dataset, reading)
-            answer = answers.scores(rows, numbered)
+            rows = read_asked_pairs(pair_table(pairs, reading), dataset, reading)
+            answer = answers.scores(rows, _as_names(relation))
             explanation = answers.explain(answer, with_contributions=True) if explain else None
         columns = answer.listing.columns(explanation)
         if not is_frame(pairs):
             return _as_frame(with_other_columns(columns, other_columns(rows)))
         del columns["source"], columns["target"]
+        if rows.relation is not None:
+            del columns["relation"]
         kept_names = {name: kept_name(name, columns) for name in pairs.columns}
         added = {name: values.to_numpy() for name, values in _as_frame(columns).items()}
         return pairs.rename(columns=kept_names).assign(**added)
@@ -427,14 +447,26 @@ def _as_frame(columns: dict[str, Any]) -> "pd.DataFrame":
     return pd.DataFrame(columns).infer_objects()
 
 
-def _frame_of_pairs(pairs: Any) -> "pd.DataFrame":
-    """Make a DataFrame with the columns `source` and `target` of a list or an array of pairs."""
+def _frame_of_pairs(pairs: Any, is_typed: bool) -> "pd.DataFrame":
+    """Make a DataFrame of a list or an array of pairs or, for a typed graph, perhaps of triples."""
     import pandas as pd
 
     rows = _as_list(pairs, "pairs")
-    if any(isinstance(row, str) or not hasattr(row, "__len__") or len(row) != 2 for row in rows):
+    sizes = {
+        len(row) if hasattr(row, "__len__") and not isinstance(row, str) else 0 for row in rows
+    }
+    if is_typed and sizes == {3}:
+        return pd.DataFrame([tuple(row) for row in rows], columns=["source", "relation", "target"])
+    if sizes - {2}:
         raise InputError("pairs must be a DataFrame, a file, or a list of (source, target).")
     return pd.DataFrame([tuple(row) for row in rows], columns=["source", "target"])
+
+
+def _as_names(relation: Relations) -> tuple[str, ...]:
+    """List the relations that a caller has named: one, several or none."""
+    if relation is None:
+        return ()
+    return ProtocolChoices.parse({"target_relation": relation}, "relation").target_relation
 
 
 def _as_list(given: Any, name: str) -> list[Any]:

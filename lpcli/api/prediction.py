@@ -15,7 +15,13 @@ from lpcli.api.default_run import default_run
 from lpcli.api.link_predictor import LinkPredictor
 from lpcli.api.prediction_options import PredictionOptions
 from lpcli.datasets.catalog import SOURCES
-from lpcli.datasets.like_run import read_with_encoding_of, reading_options_like, require_same_kind
+from lpcli.datasets.like_run import (
+    choices_like,
+    read_with_encoding_of,
+    reading_options_like,
+    require_same_kind,
+    with_relations_of,
+)
 from lpcli.datasets.user_files import OwnFiles
 from lpcli.errors import InputError, refuse_options
 from lpcli.execution.executor import Job, Monitor
@@ -27,6 +33,7 @@ from lpcli.io.reading import Reading
 from lpcli.models.base import DELIVERED_RULE
 from lpcli.reports.formats.evidence_page import evidence_page
 from lpcli.reports.predictions import (
+    NO_TARGET_RELATION,
     Columns,
     Row,
     as_rows,
@@ -38,7 +45,7 @@ from lpcli.reports.searches import SearchSummary
 from lpcli.runs.store import save_backtests
 from lpcli.tasks.dataset import Dataset
 from lpcli.tasks.protocol import ProtocolChoices
-from lpcli.wording import plural
+from lpcli.wording import plural, some
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -109,6 +116,8 @@ def predict_links(run: str | Path | None, graph: object, **options: Any) -> Pred
     """Do the work of `predict` without pandas, and write its file if an `output` is given."""
     monitor = options.pop("monitor", Monitor())
     data_options = {key: options.pop(key) for key in _DATA_KEYS & options.keys()}
+    if run is not None and "target_relation" in data_options:  # it chooses among the run's
+        options["target_relation"] = data_options.pop("target_relation")
     asked = PredictionOptions.parse(options, "option")
     asked.check_combination()
     if graph is None and (run is None or data_options):
@@ -164,20 +173,19 @@ def _read_other_graph(
     is_registered = isinstance(graph, str) and graph.lower() in SOURCES
     if not (is_registered or isinstance(graph, Data)):
         options = reading_options_like(saved.dataset, saved.protocol) | options
-        if saved.protocol.random_rows:
-            options["repeats"] = True
+        options |= choices_like(saved.protocol).model_dump(exclude_defaults=True)
     data = as_data(graph, options, data_dir)
     other = read_with_encoding_of(saved.dataset, data.source) or data.dataset
     if isinstance(data.source.origin, OwnFiles):
         announce_reading(other)
     require_same_kind(other, saved.dataset)
-    return other
+    return with_relations_of(saved.dataset, other)
 
 
 def _search(asked: PredictionOptions, model: LinkPredictor, answers: "Answers") -> "Answer":
     """Search the whole graph, or for the partners of every source or of the named nodes."""
     if not (asked.per_node or asked.nodes):
-        return answers.top_links(asked.list_length, asked.max_pairs)
+        return answers.top_links(asked.list_length, asked.max_pairs, asked.target_relation)
     nodes = asked.find_nodes(answers.predictor.dataset)
     among = None
     if asked.among:
@@ -185,7 +193,9 @@ def _search(asked: PredictionOptions, model: LinkPredictor, answers: "Answers") 
 
         names = read_id_list(asked.among, asked.encoding)
         among = model.allowed_partners(names, [each.is_target for each in nodes])
-    answer = answers.partners(nodes or None, asked.list_length, among, asked.max_pairs)
+    answer = answers.partners(
+        nodes or None, asked.list_length, among, asked.max_pairs, relations=asked.target_relation
+    )
     if unknown := [*dict.fromkeys(each.name for each in nodes if each.node < 0)]:
         log.warning(
             "Popular partners, which no figure below is about, stand in for %s. %s",
@@ -205,7 +215,8 @@ def _score(asked: PredictionOptions, answers: "Answers") -> tuple["Answer", Colu
     dataset = answers.predictor.dataset
     options = {"encoding": asked.encoding, "bipartite": dataset.graph.bipartite, "layout": "edges"}
     reading = Reading.parse(options, "option")
-    rows, pairs = read_asked_pairs(pair_table(asked.pairs, reading), dataset, reading)
+    rows = read_asked_pairs(pair_table(asked.pairs, reading), dataset, reading)
+    pairs = rows.node_numbers(dataset.names)
     unknown = np.argwhere(pairs < 0)
     problem = ""
     if len(unknown):
@@ -224,7 +235,14 @@ def _score(asked: PredictionOptions, answers: "Answers") -> tuple["Answer", Colu
     if problem:
         count = plural(len(np.unique(unknown[:, 0])), "pair")
         log.warning("No score for %s with an unknown id. %s", count, problem)
-    return answers.scores(rows, pairs), other_columns(rows)
+    answer = answers.scores(rows, asked.target_relation)
+    if unscored := int(np.count_nonzero(answer.listing.notes == NO_TARGET_RELATION)):
+        targets = some(answers.predictor.chosen_relations(()))
+        problem = f"{plural(unscored, 'pair')} whose relation is none of the run's ({targets})."
+        if unscored == len(pairs):
+            raise InputError(f"{rows.table.path} has only {problem}")
+        log.warning("No score for %s", problem)
+    return answer, other_columns(rows)
 
 
 def _report(
@@ -245,7 +263,8 @@ def _report(
     has_changed = file_has_changed(saved) if is_own_graph else None
     has_figures = bool(backtest) or not np.isnan(found.probabilities).all()
     is_optimistic = has_figures and saved.dataset.own.filtered_times_are_lost
-    listed_without_link = int((dataset.graph.degrees[np.unique(found.pairs)] == 0).sum())
+    listed_nodes = np.unique(dataset.graph.nodes_of(found.pairs))
+    listed_without_link = int((dataset.graph.degrees[listed_nodes] == 0).sum())
     rule = predictor.model.details.get(DELIVERED_RULE)
     summary = SearchSummary(
         found,
@@ -257,6 +276,7 @@ def _report(
         left_out=dataset.statistics.isolated_nodes - listed_without_link,
         is_optimistic=is_optimistic,
         rule=str(rule) if rule else None,
+        is_typed=predictor.protocol.typed,
     )
     sentences = summary.lines()
 

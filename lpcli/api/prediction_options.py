@@ -13,6 +13,7 @@ from lpcli.reports.formats.evidence_page import MOST_LINKS
 from lpcli.runs.outputs import check_output
 from lpcli.runs.store import Store
 from lpcli.tasks.dataset import Dataset
+from lpcli.tasks.protocol import RelationNames
 
 MAX_TOP = 10**6
 MAX_PAIRS = 10**8
@@ -27,6 +28,7 @@ class PredictionOptions(OpenRequest):
     per_node: bool = False
     nodes: Annotated[list[object], Field(strict=False)] = Field(default_factory=list)
     among: AnyPath | None = None
+    target_relation: RelationNames = ()
     pairs: AnyPath | None = None
     encoding: str | None = None
     explain: bool = False

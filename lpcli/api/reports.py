@@ -9,6 +9,7 @@ from lpcli.errors import InputError, unknown
 from lpcli.execution.process_state import preserved_process_state
 from lpcli.experiments.session import open_store
 from lpcli.experiments.suites.choices import Choices
+from lpcli.reports.by_relation import relation_tables
 from lpcli.reports.formats.latex import Width
 from lpcli.reports.formats.plots import save_plots
 from lpcli.reports.leaderboard import leaderboard
@@ -19,6 +20,7 @@ from lpcli.reports.settings import settings_tables
 from lpcli.reports.suites import stored_tables
 from lpcli.reports.table import Figure, Table
 from lpcli.runs.store import Store
+from lpcli.tasks.protocol import METRICS
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,20 @@ class Report:
         if not tables:
             raise InputError("--settings: no row has a finished run, so there are none to list.")
         return replace(self, tables=tables)
+
+    def by_relation(self, metrics: Sequence[str] = ()) -> "Report":
+        """Break the scores on typed links down: a table with a line for each relation.
+
+        Args:
+            metrics: Those to make a table of, in place of each dataset's own.
+
+        Raises:
+            InputError: If no run is on typed links.
+        """
+        for name in metrics:
+            if name.lower() not in METRICS:
+                raise InputError(f"--metric: {unknown('metric', name, METRICS)}")
+        return replace(self, tables=relation_tables(self.tables, [*map(str.lower, metrics)]))
 
     def save_plots(self, folder: str | Path) -> list[Path]:
         """Write each chart as a PDF, a PNG and a LaTeX figure, and return the files' paths."""

@@ -30,7 +30,8 @@ class DataOptions:
     negatives: Annotated[
         NegativesChoice | None,
         _protocol_option(
-            "random, all partners (full ranking), hard for each link, or reversed links.",
+            "random, all partners (full ranking), hard for each link, reversed links, or labelled "
+            "rows under --min-weight.",
             metavar="KIND",
         ),
     ] = None
@@ -74,6 +75,12 @@ class DataOptions:
         str | None,
         _protocol_option(
             "With times: the length of the test and of a forecast, as 30d.", metavar="SPAN"
+        ),
+    ] = None
+    target_relation: Annotated[
+        list[str] | None,
+        _protocol_option(
+            "With typed links: hold out and propose only this type; repeatable.", metavar="NAME"
         ),
     ] = None
     features: Annotated[
@@ -139,6 +146,17 @@ class DataOptions:
             "Whether the two columns are two kinds of node.", "--bipartite/--no-bipartite"
         ),
     ] = None
+    relation: Annotated[
+        str | None, _file_option("The column of the links' types.", metavar="COLUMN")
+    ] = None
+    no_relation: Annotated[bool, _file_option("Merge the links' types.", "--no-relation")] = False
+    node_type: Annotated[
+        str | None,
+        _file_option(
+            "A column of the attributes; a relation proposes only the types it joins.",
+            metavar="COLUMN",
+        ),
+    ] = None
     layout: Annotated[
         Layout | None, _file_option("edges, matrix or adjacency-list.", metavar="NAME")
     ] = None
@@ -153,10 +171,11 @@ class DataOptions:
         given = {key: value for key, value in asdict(self).items() if value is not defaults[key]}
         if "valid_as_input" in given:
             given["input_graph"] = "train+valid" if given.pop("valid_as_input") else "train"
-        if given.pop("no_time", False):
-            if self.time is not None:
-                raise InputError("give --time or --no-time, not both.")
-            given["time"] = False
+        for column in ("time", "relation"):
+            if given.pop(f"no_{column}", False):
+                if column in given:
+                    raise InputError(f"give --{column} or --no-{column}, not both.")
+                given[column] = False
         if self.test_sources and self.test_sources.isdecimal():
             given["test_sources"] = int(self.test_sources)
         return given

@@ -39,6 +39,9 @@ def report(
             metavar="MODEL", help="Add each row's paired difference from this one, with its test."
         ),
     ] = None,
+    by_relation: Annotated[
+        bool, Option("--by-relation", help="Show the scores on typed links relation by relation.")
+    ] = False,
     reference: options.Reference = False,
     json: options.Json = False,
     plots: options.Plots = None,
@@ -61,7 +64,7 @@ def report(
         reference=reference,
         runs=runs,
     )
-    formatting.show(result, json)
+    formatting.show(result.by_relation(metrics or []) if by_relation else result, json)
     if plots is not None:
         written = result.save_plots(plots)
         say(f"Wrote {len(written)} files to {plots}")

@@ -16,7 +16,7 @@ from lpcli.tasks.dataset import Dataset
 
 log = logging.getLogger(__name__)
 
-_READER_REVISION = 7  # raise it when equal files stop giving an equal dataset
+_READER_REVISION = 8  # raise it when equal files stop giving an equal dataset
 
 
 def read_through_cache(

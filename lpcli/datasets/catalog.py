@@ -8,6 +8,7 @@ from lpcli.datasets.sources import dirlinkbench, ogb
 from lpcli.datasets.sources.attributed import heterophilous, planetoid, webkb
 from lpcli.datasets.sources.gowalla import GowallaFiles
 from lpcli.datasets.sources.heart import HeartFiles
+from lpcli.datasets.sources.knowledge_graphs import TripleFiles
 from lpcli.datasets.sources.seal import SealFile
 from lpcli.datasets.sources.tgb import WikiFile
 from lpcli.datasets.user_files import InMemory, OwnFiles, own_origin
@@ -15,10 +16,13 @@ from lpcli.errors import InputError, refuse_options, unknown
 from lpcli.io.reading import Reading
 from lpcli.tasks.dataset import Dataset
 from lpcli.tasks.protocol import (
+    OFFICIAL,
     Metric,
     Protocol,
     ProtocolChoices,
+    RowMeaning,
     official_protocol,
+    with_typed_links,
 )
 from lpcli.tasks.protocol_choices import chosen_protocol
 
@@ -177,6 +181,11 @@ def _dirlinkbench(stem: str, summary: str) -> Source:
     return Source(name, dirlinkbench.DirLinkBenchFiles(stem), protocol, summary, "He et al. 2025")
 
 
+def _knowledge_graph(name: str, origin: TripleFiles, summary: str, credit: str) -> Source:
+    """Make the catalogue's entry for a knowledge graph, on which every entity is ranked."""
+    return Source(name, origin, with_typed_links(Protocol(split=OFFICIAL)), summary, credit)
+
+
 def _seal(stem: str, summary: str, credit: str) -> Source:
     """Make the catalogue's entry for the graph that SEAL publishes as `stem`.mat."""
     # As in SEAL, a model sees 90% of the links when it is tested.
@@ -216,6 +225,24 @@ SOURCES = {
         _dirlinkbench("citeseer", "directed citations, computer science"),
         _gowalla(),
         _tgbl_wiki(),
+        _knowledge_graph(
+            "wn18rr", TripleFiles.of_conve("WN18RR"), "senses of words", "Dettmers et al. 2018"
+        ),
+        _knowledge_graph(
+            "fb15k-237",
+            TripleFiles.of_conve("FB15k-237"),
+            "facts from Freebase",
+            "Toutanova and Chen 2015",
+        ),
+        _knowledge_graph(
+            "codex-s",
+            TripleFiles.of_codex("codex-s"),
+            "facts from Wikidata",
+            "Safavi and Koutra 2020",
+        ),
+        _knowledge_graph(
+            "umls", TripleFiles.of_conve("umls"), "biomedical concepts", "McCray 2003"
+        ),
         _seal("USAir", "air routes", "Batagelj and Mrvar 2006"),
         _seal("NS", "network scientists", "Newman 2006"),
         _seal("PB", "political blogs", "Adamic and Glance 2005; Ackland 2005"),
@@ -237,11 +264,14 @@ def offline_advice() -> str:
 
 
 def find_source(
-    name_or_path: str, base: Path = Path(), reading: Reading | None = None, repeats: bool = False
+    name_or_path: str,
+    base: Path = Path(),
+    reading: Reading | None = None,
+    row_meaning: RowMeaning = "links",
 ) -> Source:
     """Find a registered name, in any letter case, or else a path relative to `base`.
 
-    With `repeats`, a folder with a given split is read as events in time.
+    With the `row_meaning` "events", a folder with a given split is read as events in time.
     """
     reading = reading or Reading()
     if name_or_path.lower() in SOURCES:
@@ -251,7 +281,7 @@ def find_source(
     is_meant_as_path = path.exists() or given.suffix or len(given.parts) > 1
     if not given.name or not is_meant_as_path:
         raise InputError(unknown("dataset", name_or_path, SOURCES))
-    origin, protocol = own_origin(path, reading, base, repeats)
+    origin, protocol = own_origin(path, reading, base, row_meaning)
     summary = "a given split" if path.is_dir() else "your own graph"
     return Source(own_name(path.name), origin, protocol, summary)
 

@@ -8,8 +8,17 @@ from lpcli.arrays import Array
 from lpcli.datasets.catalog import Source
 from lpcli.datasets.user_files import InMemory, OwnFiles, edge_list_protocol
 from lpcli.errors import InputError
-from lpcli.io.reading import FILE_OPTIONS, NodeFiles, Reading, is_frame
+from lpcli.io.reading import (
+    FILE_OPTIONS,
+    HETERO_NODE_TYPE,
+    HETERO_RELATION,
+    NodeFiles,
+    Reading,
+    is_frame,
+    is_hetero_data,
+)
 from lpcli.tasks.dataset import Dataset
+from lpcli.tasks.protocol import RowMeaning
 
 
 def attribute_frames(options: Mapping[str, object]) -> dict[str, Any]:
@@ -30,27 +39,29 @@ def object_source(
     features: object,
     frames: Mapping[str, Any],
     reading: Reading,
-    repeats: bool,
+    row_meaning: RowMeaning,
 ) -> Source:
     """Read a DataFrame, or a graph of networkx, SciPy or PyG, and give it its default protocol.
 
     Args:
         features: A matrix with a row for each node, or None.
         frames: From `attribute_frames`.
-        repeats: Whether every row is an event, even without times.
     """
     from lpcli.io.objects import read_object  # which imports Arrow
 
+    if is_hetero_data(graph) and reading.relation is None:
+        types = {"relation": HETERO_RELATION, "node_type": HETERO_NODE_TYPE}
+        reading = reading.with_options(types)
     node_files = replace(NodeFiles.from_reading(reading), **frames)
 
     def read(encoding: Mapping[str, Array] | None) -> Dataset:
         """Read the graph with this encoding of attributes or, for None, with one fitted to it."""
         return read_object(
-            name, graph, features, replace(node_files, encoding=encoding), reading, repeats
+            name, graph, features, replace(node_files, encoding=encoding), reading, row_meaning
         )
 
     dataset = read(None)
-    protocol = edge_list_protocol(reading, dataset.has_times, repeats)
+    protocol = edge_list_protocol(reading, dataset.has_times, row_meaning)
     return Source(name, InMemory(dataset, read), protocol, "your own graph")
 
 

@@ -13,6 +13,8 @@ from lpcli.files import whole_folder
 from lpcli.graph.csr import Adjacency
 from lpcli.graph.events import Events
 from lpcli.graph.graph import Features, Graph
+from lpcli.graph.relations import Relations
+from lpcli.graph.typed_graph import TypedGraph
 from lpcli.tasks.dataset import Dataset
 from lpcli.tasks.own_data import OwnData
 from lpcli.tasks.queries import Queries
@@ -46,6 +48,9 @@ def save_dataset(dataset: Dataset, folder: Path) -> None:
         "first_side": len(graph.sources) if graph.bipartite else None,
         "texts": {key: getattr(own, key) for key in _OWN_DATA_IN_JSON},
     }
+    if isinstance(graph, TypedGraph):
+        description["type_names"] = graph.relations.type_names
+        description["relation_names"] = graph.relation_names
     with whole_folder(folder, folder.parent) as draft:
         for key, array in arrays.items():
             np.save(draft / key, np.ascontiguousarray(array), allow_pickle=False)
@@ -71,8 +76,17 @@ def open_dataset(name: str, folder: Path, verify: bool = False) -> Dataset:
     }
     statistics = GraphStatistics(**description["statistics"])
     features = _features_from_arrays(arrays, statistics)
+    graph = Graph.empty(statistics.nodes, features, description["first_side"], statistics.directed)
+    if "relation_names" in description:
+        relations = Relations(
+            names=tuple(description["relation_names"]),
+            loops=arrays["relation_loops"],
+            type_names=tuple(description["type_names"]),
+            joins=arrays["relation_joins"],
+        )
+        graph = TypedGraph.on_nodes_of(graph, relations, arrays["declared_types"])
     graph = replace(
-        Graph.empty(statistics.nodes, features, description["first_side"], statistics.directed),
+        graph,
         links=arrays["links"],
         newcomers=arrays.get("newcomers"),
         weights=arrays.get("weights"),
@@ -107,6 +121,10 @@ def _dataset_to_arrays(dataset: Dataset) -> _ArraysToSave:
         **_events_to_arrays("event", graph.events),
         **_events_to_arrays("filtered_event", own.filtered_events),
     }
+    if isinstance(graph, TypedGraph):
+        arrays["declared_types"] = graph.declared_types
+        arrays["relation_loops"] = graph.relations.loops
+        arrays["relation_joins"] = graph.relations.joins
     for number, task in enumerate(dataset.given):
         suffix = str(number) if number else ""
         arrays |= {key + suffix: array for key, array in _task_to_arrays(task).items()}

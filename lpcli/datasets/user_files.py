@@ -21,7 +21,7 @@ from lpcli.io.splits.file_names import find_split_files
 from lpcli.io.splits.manifest import Manifest, read_manifest
 from lpcli.io.unpacking import require_file, unpack
 from lpcli.tasks.dataset import Dataset
-from lpcli.tasks.protocol import OFFICIAL, Protocol, official_protocol
+from lpcli.tasks.protocol import OFFICIAL, Protocol, RowMeaning, official_protocol, with_typed_links
 
 _FORECAST = {"by_time": True, "events": True, "input_graph": "train+valid"}
 
@@ -31,13 +31,13 @@ class OwnFiles:
     """A graph in one file, or a given split in a folder. It is read at most once.
 
     Attributes:
-        repeats: Whether every row is an event, even in a given split or without times.
+        row_meaning: With "events", every row is one, even in a given split or without times.
     """
 
     path: Path
     reading: Reading
     node_files: NodeFiles
-    repeats: bool = False
+    row_meaning: RowMeaning = "links"
 
     def on_disk(self, data_dir: Path | None) -> bool:
         """Say whether the user's file or folder exists. `data_dir` is not used."""
@@ -61,7 +61,7 @@ class OwnFiles:
         """Read it past the cache, with these attributes."""
         with _reporting_lack_of_memory(self.path):
             if self.path.is_dir():
-                return SplitFolder(self.path, self.reading, self.repeats).read(name, node_files)
+                return self._as_folder().read(name, node_files)
             return self._read_file(name, node_files)
 
     @cached_property
@@ -71,17 +71,19 @@ class OwnFiles:
         try:
             with _reporting_lack_of_memory(self.path):
                 if self.path.is_dir():
-                    folder = SplitFolder(self.path, self.reading, self.repeats)
-                    return folder.load(name, self.node_files)
+                    return self._as_folder().load(name, self.node_files)
                 files = [require_file(self.path), *self.node_files.paths]
                 options = self.reading.reading_options
-                if self.repeats:
-                    options["repeats"] = True
+                options["rows"] = self.row_meaning
                 return read_through_cache(
                     name, files, lambda: self.read(name, self.node_files), options
                 )
         except InputError as error:
             return error
+
+    def _as_folder(self) -> SplitFolder:
+        """Take the path as a folder with a given split."""
+        return SplitFolder(self.path, self.reading, repeats=self.row_meaning == "events")
 
     def _read_file(self, name: str, node_files: NodeFiles) -> Dataset:
         """Read a graph's one file. A question about it offers only answers that work."""
@@ -90,7 +92,7 @@ class OwnFiles:
 
         with with_tried_answers(self._read_links_with, self.reading.reading_options):
             file = open_graph(self.path, self.reading)
-            return read_dataset(name, file, self.reading, node_files, repeats=self.repeats)
+            return read_dataset(name, file, self.reading, node_files, row_meaning=self.row_meaning)
 
     def _read_links_with(self, options: Options) -> None:
         """Try more options on the file: on its first lines and, only if they fail, on all of it."""
@@ -129,18 +131,17 @@ class InMemory:
 
 
 def own_origin(
-    path: Path, reading: Reading, base: Path, repeats: bool
+    path: Path, reading: Reading, base: Path, row_meaning: RowMeaning
 ) -> tuple[OwnFiles | OgbFolder, Protocol]:
     """Say how a user's path is read, and under which protocol it is measured by default.
 
     Args:
         base: The folder that the paths in `reading` are relative to.
-        repeats: Whether --repeats was given, which makes every row an event.
     """
     node_files = NodeFiles.from_reading(reading, base)
     if not path.is_dir():
-        origin = OwnFiles(path, reading, node_files, repeats)
-        return origin, edge_list_protocol(reading, _has_times(origin), repeats)
+        origin = OwnFiles(path, reading, node_files, row_meaning)
+        return origin, edge_list_protocol(reading, _has_times(origin), row_meaning)
     if (path / "raw").is_dir():
         others = [key for key in reading.reading_options if key != "directed"]
         refuse_options(others, "a folder in OGB's layout")
@@ -150,8 +151,8 @@ def own_origin(
     manifest = read_manifest(path)
     if manifest:
         reading = manifest.completed(reading)
-    origin = OwnFiles(path, reading, node_files, repeats)
-    if repeats:
+    origin = OwnFiles(path, reading, node_files, row_meaning)
+    if row_meaning == "events":
         protocol = Protocol(split=OFFICIAL, match_unseen=True).model_copy(update=_FORECAST)
     elif manifest:
         protocol = _exported_protocol(manifest)
@@ -160,12 +161,12 @@ def own_origin(
     return origin, _with_graph_kind(protocol, reading)
 
 
-def edge_list_protocol(reading: Reading, timed: bool, repeats: bool) -> Protocol:
+def edge_list_protocol(reading: Reading, timed: bool, row_meaning: RowMeaning) -> Protocol:
     """Choose the default protocol of a user's links. With times it is a forecast of new links."""
     protocol = Protocol(match_unseen=True, min_weight=reading.min_weight)
     if timed:
         protocol = protocol.model_copy(update=_FORECAST)
-    elif repeats:
+    elif row_meaning == "events":
         protocol = protocol.model_copy(update=_FORECAST | {"random_rows": True})
     return _with_graph_kind(protocol, reading)
 
@@ -181,7 +182,7 @@ def _has_times(origin: OwnFiles) -> bool:
 def _exported_protocol(manifest: Manifest) -> Protocol:
     """Make the protocol that measures an exported split as it was measured before the export."""
     exported = manifest.protocol
-    kept = {"input_graph"}
+    kept = {"input_graph", "target_relations"}
     if exported.negatives == "all":
         kept |= {"negatives", "match_unseen", "test_sources"}
     return official_protocol(exported.metric).model_copy(update=exported.model_dump(include=kept))
@@ -195,7 +196,9 @@ def _given_split_protocol(origin: OwnFiles) -> Protocol:
     test = dataset.given[0].test
     protocol = official_protocol("mrr" if test.negatives.kind == "own" else "auc")
     if not test.negatives.per_link:
-        drawn = {"negatives": "random", "negatives_per_link": 1, "match_unseen": True}
+        # The benchmarks of knowledge graphs rank every node, even one without a training link.
+        is_matched = not origin.reading.is_typed
+        drawn = {"negatives": "random", "negatives_per_link": 1, "match_unseen": is_matched}
         protocol = protocol.model_copy(update=drawn)
     if find_split_files(origin.path).valid is None:  # the test sees all the given training links
         protocol = protocol.model_copy(update={"input_graph": "train+valid"})
@@ -203,13 +206,14 @@ def _given_split_protocol(origin: OwnFiles) -> Protocol:
 
 
 def _with_graph_kind(protocol: Protocol, reading: Reading) -> Protocol:
-    """Note in a protocol whether the options make the graph bipartite, directed or weighted."""
+    """Note in a protocol whether the options make the graph bipartite, directed, weighted or typed."""
     kind = {
         "bipartite": bool(reading.bipartite),
         "directed": reading.is_directed,
         "weighted": reading.is_weighted,
     }
-    return protocol.model_copy(update=kind)
+    protocol = protocol.model_copy(update=kind)
+    return with_typed_links(protocol) if reading.is_typed else protocol
 
 
 @contextmanager

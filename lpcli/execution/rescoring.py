@@ -73,6 +73,10 @@ def _data_and_protocol(
     trained = saved.protocol
     if negatives is None:
         return saved.dataset, trained
+    if (negatives == "labelled") != (trained.negatives == "labelled"):
+        raise InputError(
+            "labelled negatives pose another task than drawn ones do. Train a run for it instead."
+        )
     default_fields = _default_protocol(saved).model_dump(include=_NEGATIVES_FIELDS)
     ordinary = trained.model_copy(update=default_fields | {"test_sources": None})
     source = replace(saved.source, protocol=ordinary).choose(ProtocolChoices(negatives=negatives))

@@ -148,6 +148,7 @@ def score_model(
     measured = {
         "valid": valid_metrics,
         "test": test.metrics,
+        "by_relation": test.by_relation(task.train),
         "test_coverage": task.test.coverage,
         "nearly_constant": nearly_constant(test.scores),
         "score_pairs_per_s": test.pairs_per_s,

@@ -1,7 +1,7 @@
 """Which graphs and protocols the checks of a model's contract use."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lpcli.experiments.check_graphs import (
     bare,
@@ -9,10 +9,12 @@ from lpcli.experiments.check_graphs import (
     planted_stream,
     random_stream,
     small_structureless,
+    typed_planted,
+    typed_structureless,
 )
 from lpcli.models.declaration import Declaration, Use
 from lpcli.tasks.dataset import Dataset
-from lpcli.tasks.protocol import Protocol
+from lpcli.tasks.protocol import Protocol, with_typed_links
 
 PROTOCOL = Protocol(split="60/10/30")
 FORECAST = Protocol(
@@ -35,6 +37,7 @@ FULL_RANKING_IN_TIME = FORECAST.model_copy(
     update={"negatives": "all", "negatives_per_link": None, "metric": "recall@20"}
 )
 NEWCOMERS = FULL_RANKING.model_copy(update={"newcomers": True, "input_graph": "train+valid"})
+TYPED = with_typed_links(PROTOCOL)
 
 # These go by the word that a check's message has for their negatives.
 SPARSE_PROTOCOLS = {  # those of a user's graph
@@ -77,6 +80,9 @@ class CheckCases:
     skipped_checks: tuple[str, ...] = ()
 
 
+# Only a model that reads relations gets these. Any other sees an untyped graph.
+_TYPED_CHECKS = ("learns_typed_links", "stays_at_chance_when_typed", "ignores_typed_test_links")
+
 _USUAL_CASES = CheckCases(
     planted=planted,
     bare=bare,
@@ -101,10 +107,31 @@ _CASES_BY_NEED: dict[Use | None, CheckCases] = {
             "stays_at_chance_on_newcomers",
             "scores_added_nodes",
         ),
-    )
+    ),
+    "relations": CheckCases(
+        planted=typed_planted,
+        bare=typed_structureless,
+        bare_in_words="a typed graph",
+        protocol=TYPED,
+        ranking_graph=typed_structureless,
+        ranking_protocol=TYPED,
+        skipped_checks=(
+            "stays_at_chance",
+            "stays_at_chance_when_sparse",
+            "stays_at_chance_when_directed",
+            "ignores_the_test_links",
+            "stays_at_chance_on_newcomers",
+            "scores_added_nodes",
+            "stays_at_chance_in_time",
+            "ignores_later_events",
+        ),
+    ),
 }
 
 
 def cases_for(model: Declaration) -> CheckCases:
     """Choose the graphs and protocols that have whatever a model needs in order to run."""
-    return _CASES_BY_NEED.get(model.needs, _USUAL_CASES)
+    cases = _CASES_BY_NEED.get(model.needs, _USUAL_CASES)
+    if "relations" in model.uses:
+        return cases
+    return replace(cases, skipped_checks=(*cases.skipped_checks, *_TYPED_CHECKS))

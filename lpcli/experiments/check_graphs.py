@@ -8,6 +8,8 @@ from numpy.random import RandomState
 from lpcli.arrays import Ints, Pairs
 from lpcli.graph.events import Events
 from lpcli.graph.graph import Graph
+from lpcli.graph.relations import Relations
+from lpcli.graph.typed_graph import TypedGraph
 from lpcli.tasks.candidates import Candidates
 from lpcli.tasks.dataset import Dataset
 
@@ -137,6 +139,40 @@ def planted_stream() -> Dataset:
     for event in repeats:
         pairs[event] = pairs[event - random.randint(1, 20)]
     return _stream("planted stream", size, pairs)
+
+
+def typed_structureless(with_inverses: bool = False) -> Dataset:
+    """Generate uniform links of three relations among 50 nodes, of which two have no link.
+
+    Args:
+        with_inverses: Whether every link is also listed backwards: under an inverse for the first
+            two relations, and under the third itself, which makes it symmetric.
+    """
+    random = RandomState(0)
+    ends = _distinct_ends(np.full(700, 48), random)
+    relations = random.randint(3, size=len(ends))
+    if with_inverses:
+        ends = np.concatenate([ends, ends[:, ::-1]])
+        relations = np.concatenate([relations, np.array([3, 4, 2])[relations]])
+    return _typed("typed random", 50, ends, relations)
+
+
+def typed_planted() -> Dataset:
+    """Generate six groups of nodes, where each of three relations leads so many groups on."""
+    random = RandomState(1)
+    size = 60
+    sources, relations, places = random.randint([size, 3, size // 6], size=(900, 3)).T
+    targets = 6 * places + (sources + 1 + relations) % 6
+    return _typed("typed planted", size, np.column_stack([sources, targets]), relations)
+
+
+def _typed(name: str, size: int, ends: Pairs, relations: Ints) -> Dataset:
+    """Make a typed dataset on `size` nodes, from each link's two nodes and its relation."""
+    names = [f"r{number}" for number in range(relations.max() + 1)]
+    no_loops = replace(Relations.unrestricted(names), loops=np.zeros(len(names), bool))
+    empty = TypedGraph.on_nodes_of(Graph.empty(size), no_loops)
+    rows = np.column_stack([empty.queries(ends[:, 0], relations), ends[:, 1]])
+    return Dataset.from_graph(name, empty.on_same_nodes(rows), rows)
 
 
 def _random_links(empty: Graph, count: int, random: RandomState) -> Pairs:

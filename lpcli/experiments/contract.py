@@ -21,6 +21,7 @@ from lpcli.experiments.check_cases import (
     SPARSE_PROTOCOLS,
     STREAM,
     TIMED_PROTOCOLS,
+    TYPED,
 )
 from lpcli.experiments.check_graphs import (
     EVENTS_PER_TIME,
@@ -30,20 +31,24 @@ from lpcli.experiments.check_graphs import (
     small_structureless,
     sparse_structureless,
     structureless,
+    typed_planted,
+    typed_structureless,
     with_added_nodes,
     with_direction_and_weights,
 )
 from lpcli.experiments.check_runs import CheckRuns
 from lpcli.models.ranker import Ranker
 from lpcli.runs.records import Run
+from lpcli.runs.store import read_weights
 from lpcli.tasks.dataset import Dataset
 from lpcli.tasks.lists import Lists
-from lpcli.tasks.protocol import Protocol, official_protocol
+from lpcli.tasks.protocol import OFFICIAL, Protocol, official_protocol, with_typed_links
 from lpcli.tasks.queries import Queries
 from lpcli.tasks.splitting import split_dataset
 from lpcli.tasks.task import Task
 
 CHANCE_MARGIN = 0.075  # 3.5 standard errors of an AUC over 360 links and 360 non-links
+_TYPED_AUC = 0.85  # without relations, the planted typed graph allows about 0.8
 _VALID_MARGIN = 0.16  # over a third as many, and the best of many epochs
 _TOLERANCE = 1e-4  # of a score, between batches of different sizes
 _CHANGED_EVENT = 1200  # of the random stream: in its test, and the first of three at one time
@@ -80,6 +85,9 @@ class Contract(CheckRuns):
             "gives its rows the scores of their pairs": self.rows_agree_with_pairs,
             "stays at chance on a random stream": self.stays_at_chance_in_time,
             "is blind to later events": self.ignores_later_events,
+            "learns typed links": self.learns_typed_links,
+            "stays at chance on typed links, also with inverses": self.stays_at_chance_when_typed,
+            "is blind to typed test links": self.ignores_typed_test_links,
             "repeats from a seed": self.repeats,
             "scores the same after reloading": self.reloads,
             "scores a pair the same in any batch": self.scores_pairs_alone,
@@ -205,6 +213,33 @@ class Contract(CheckRuns):
         )
         return "other test links and weights leave its scores unchanged"
 
+    def learns_typed_links(self) -> str:
+        """Check that the model finds links that only their relations tell apart."""
+        auc = self.train(typed_planted(), protocol=TYPED).result.test["auc"] or 0.0
+        _require(auc > _TYPED_AUC, f"test AUC {100 * auc:.1f} needs no relation to reach.")
+        return f"test AUC {100 * auc:.1f}"
+
+    def stays_at_chance_when_typed(self) -> str:
+        """Check that AUC is near 50 on random typed links, also if each is listed backwards too."""
+        plain = self.train(typed_structureless(), protocol=TYPED)
+        doubled = self.train(typed_structureless(with_inverses=True), protocol=TYPED)
+        return f"{_require_chance(plain, 'alone')}, {_require_chance(doubled, 'with inverses')}"
+
+    def ignores_typed_test_links(self) -> str:
+        """Check that a typed model learns the same when the test has other links."""
+        task = split_dataset(typed_structureless(), TYPED, 0)
+        valid = Queries(task.valid.positives)
+        weights = []
+        for links in np.array_split(task.test.positives, 2):
+            split = Task(task.train, valid, Queries(links))
+            dataset = Dataset.from_split("given", split, task.train.links)
+            run = self.train(dataset, protocol=with_typed_links(Protocol(split=OFFICIAL)))
+            weights.append(read_weights(self.store.folder(run)))
+        first, second = weights
+        are_equal = all(np.array_equal(first[name], second[name]) for name in first)
+        _require(are_equal, "other test links changed what it learned.")
+        return "other test links leave its weights unchanged"
+
     def repeats(self) -> str:
         """Check that two runs from one seed give exactly the same test scores."""
         first = self.store.test_scores(self.on_bare).scores
@@ -240,7 +275,10 @@ class Contract(CheckRuns):
         Official splits and predictions ask for such pairs.
         """
         task = self.task(self.cases.bare())
-        pairs = np.array([[3, 3], task.train.links[0], [51, 52], [52, 52]])
+        last = task.train.num_nodes - 1
+        pairs = np.array([[3, 3], [last - 1, last], [last, last]])
+        pairs[:, 0] = task.train.queries_about(pairs[:, 0], ())[:, 0]
+        pairs = np.concatenate([pairs, task.train.links[:1]])
         score_pairs(self.reloaded_scorer(self.on_bare, task), pairs)
         return "a node with itself, a known link, and nodes without links"
 

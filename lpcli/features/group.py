@@ -24,7 +24,8 @@ class PairBlock:
         pairs: [pairs, 2] as they were asked about. In a directed graph the source is first.
         ends: [pairs, 2] the same pairs with their ends in the order of `end_names`. Of a single
             pair, "low" is the end of lower degree, or the source in a bipartite graph. In a list,
-            "node" is the node that the list belongs to.
+            "node" is the node that the list belongs to. On a typed graph these are both nodes,
+            where `pairs` begins with a query.
         in_lists: Whether the pairs are entries of lists of candidates.
         lists: The lists whose entries these pairs are, for a group that `needs_whole_lists`.
         columns: What the groups before this one have computed for these pairs.

@@ -10,6 +10,7 @@ from lpcli.arrays import Floats, Pairs
 from lpcli.features.content import Content
 from lpcli.features.low_rank import LowRank
 from lpcli.features.node_vectors import symmetrically_normalised, unit_rows
+from lpcli.features.roles import Roles
 from lpcli.graph.graph import Graph
 
 
@@ -23,6 +24,7 @@ class FeatureInputs:
         content: The reduced node features, if the model uses any.
         use_ease: Whether the model wants EASE's scores.
         low_rank: The factors that retrieval has computed. None unless the pairs come in lists.
+        roles: In place of those on a typed graph, its nodes' roles.
     """
 
     graph: Graph
@@ -30,6 +32,7 @@ class FeatureInputs:
     content: Content | None = None
     use_ease: bool = False
     low_rank: LowRank | None = None
+    roles: Roles | None = None
 
     @cached_property
     def simple(self) -> Graph:

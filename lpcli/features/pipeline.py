@@ -8,12 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from lpcli.arrays import Array, Floats, Pairs, chunks
-from lpcli.features.graph_retriever import GraphRetriever
 from lpcli.features.group import Columns, FeatureGroup, PairBlock
 from lpcli.features.inputs import FeatureInputs
 from lpcli.features.missing import missing_features
-from lpcli.features.registry import EVENT_LIST_GROUPS, LIST_GROUPS, PAIR_GROUPS, GroupTypes
-from lpcli.features.retrieval import CandidateLists
+from lpcli.features.registry import (
+    EVENT_LIST_GROUPS,
+    LIST_GROUPS,
+    PAIR_GROUPS,
+    TYPED_LIST_GROUPS,
+    GroupTypes,
+)
+from lpcli.features.retrieval import CandidateLists, SnapshotRetriever
+from lpcli.features.typed_retriever import TypedRetriever
 from lpcli.kernels.threads import map_ahead
 
 _PAIRS_PER_BLOCK = 2048
@@ -39,7 +45,7 @@ class FeaturePipeline:
         self._inputs = inputs
         self._pair_groups = _GroupRunner(inputs, PAIR_GROUPS)
         self._list_groups: _GroupRunner | None = None
-        self._graph_retriever: GraphRetriever | None = None  # whose graph `_list_groups` read
+        self._graph_retriever: SnapshotRetriever | None = None  # whose graph `_list_groups` read
         self._lock = Lock()
 
     def pair_features(
@@ -78,13 +84,14 @@ class FeaturePipeline:
         missing = missing_features(self._inputs.graph, names or ())
         wanted = None if names is None else set(names) - missing
         pairs = lists.rows.pairs(lists.nodes)
-        block = PairBlock(pairs, pairs, in_lists=True, lists=lists, wanted=wanted)
+        ends = self._inputs.graph.nodes_of(pairs)
+        block = PairBlock(pairs, ends, in_lists=True, lists=lists, wanted=wanted)
         columns = self._groups_for(lists.graph_retriever).columns(block, kept)
         names = list(columns if names is None else names)
         num_kept = len(pairs) if kept is None else int(np.count_nonzero(kept))
         return FeatureMatrix(names, _as_matrix(columns, num_kept, names, missing))
 
-    def _groups_for(self, graph_retriever: GraphRetriever | None) -> "_GroupRunner":
+    def _groups_for(self, graph_retriever: SnapshotRetriever | None) -> "_GroupRunner":
         """Give the list groups on the snapshot that a retriever reads. Only the latest are kept."""
         with self._lock:
             if self._list_groups is not None and graph_retriever is self._graph_retriever:
@@ -94,6 +101,10 @@ class FeaturePipeline:
                 graph = self._inputs.graph
                 inputs = replace(self._inputs, graph=graph.on_same_nodes(graph.links[:0]))
                 self._list_groups = _GroupRunner(inputs, EVENT_LIST_GROUPS)
+            elif isinstance(graph_retriever, TypedRetriever):
+                snapshot = graph_retriever.graph
+                inputs = replace(self._inputs, graph=snapshot, roles=graph_retriever.roles)
+                self._list_groups = _GroupRunner(inputs, TYPED_LIST_GROUPS)
             else:
                 snapshot = graph_retriever.graph
                 inputs = replace(self._inputs, graph=snapshot, low_rank=graph_retriever.low_rank)
@@ -148,7 +159,8 @@ def _keep_entries(block: PairBlock, kept: Array | None) -> PairBlock:
     positions = np.flatnonzero(kept)  # which index many times faster than the mask
     pairs = block.pairs[positions]
     columns = {name: values[positions] for name, values in block.columns.items()}
-    return PairBlock(pairs, pairs, in_lists=True, columns=columns, wanted=block.wanted)
+    ends = pairs if block.ends is block.pairs else block.ends[positions]
+    return PairBlock(pairs, ends, in_lists=True, columns=columns, wanted=block.wanted)
 
 
 def _low_end_first(inputs: FeatureInputs, pairs: Pairs) -> Pairs:

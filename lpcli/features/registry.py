@@ -15,6 +15,8 @@ from lpcli.features.groups import (
     ease,
     lists,
     look_alikes,
+    relations,
+    signs,
     smoothing,
     walks,
     weights,
@@ -49,6 +51,7 @@ PAIR_GROUPS: GroupTypes = (
     content.ClosestNeighbours,
     ease.EaseScores,
     *_FOR_PAIRS_AND_LISTS,
+    signs.SignFeatures,
 )
 
 # For the entries of retrieved lists of candidates.
@@ -70,4 +73,17 @@ LIST_GROUPS: GroupTypes = (
 EVENT_LIST_GROUPS: GroupTypes = (
     lists.RetrievalColumns,
     lists.RelativeToBest,
+)
+
+# For the lists of a typed graph. Their paths and tokens are among the columns of retrieval.
+TYPED_LIST_GROUPS: GroupTypes = (
+    lists.RetrievalColumns,
+    lists.RelativeToBest,
+    relations.RoleCounts,
+    relations.RelationStatistics,
+    relations.TypedRecency,
+    degrees.DegreeStatistics,
+    smoothing.Diffusion,
+    content.ContentStatistics,
+    content.ContentCosines,
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -10,12 +10,15 @@ from lpcli.arrays import Array, Floats, Ints, equal_runs
 from lpcli.features.content import Content
 from lpcli.features.graph_retriever import GraphRetriever, RetrievedCandidates
 from lpcli.features.temporal_retriever import TemporalRetriever
+from lpcli.features.typed_retriever import USUAL_WEIGHTS, TypedRetriever
 from lpcli.graph.csr import Csr
 from lpcli.graph.graph import Graph
+from lpcli.graph.typed_graph import TypedGraph
 from lpcli.kernels.threads import side_by_side
 from lpcli.tasks.rules import TaskRules
 
 Result = TypeVar("Result")
+SnapshotRetriever: TypeAlias = GraphRetriever | TypedRetriever  # these read a graph as it stands
 
 _NODES_PER_BLOCK = 256
 _ENTRIES_PER_BLOCK = 2**16
@@ -42,7 +45,7 @@ class CandidateLists(NamedTuple):
     rows: Csr
     columns: dict[str, Array]
     is_given: Array
-    graph_retriever: GraphRetriever | None
+    graph_retriever: SnapshotRetriever | None
     bests: dict[str, Floats]
 
 
@@ -50,7 +53,11 @@ class Retrieval:
     """Retrieves lists of candidates from one graph, with the retrievers that suit that graph.
 
     A graph without times needs only a `GraphRetriever`. With times, a `TemporalRetriever` makes the
-    lists, and a `GraphRetriever` on a snapshot of the graph proposes some of their entries.
+    lists, and a `GraphRetriever` on a snapshot of the graph proposes some of their entries. A
+    typed graph has a `TypedRetriever` alone, which with times reads a snapshot too.
+
+    Attributes:
+        typed_weights: By which a `TypedRetriever` orders its candidates. A model may set its own.
     """
 
     def __init__(
@@ -62,9 +69,11 @@ class Retrieval:
         self._content = content
         self._threads = threads
         self._temporal_retriever: TemporalRetriever | None = None
-        if train.events:
+        self.typed_weights = USUAL_WEIGHTS
+        self._reads_time = train.events is not None
+        if train.events and not graph.relation_names:
             self._temporal_retriever = TemporalRetriever(graph, train.timeline, rules.repeats)
-        self._graph_retriever: GraphRetriever | None = None
+        self._graph_retriever: SnapshotRetriever | None = None
         self._snapshot_cutoff: int | None = None  # of the graph that `_graph_retriever` reads
 
     def shortlist(self, nodes: Ints, count: int) -> Csr:
@@ -94,7 +103,7 @@ class Retrieval:
         snapshots = _snapshot_cutoffs(cutoffs) if is_stream else cutoffs
         list_lengths = count + given.sizes
 
-        def process(graph_retriever: GraphRetriever | None, positions: Ints) -> Result:
+        def process(graph_retriever: SnapshotRetriever | None, positions: Ints) -> Result:
             """Retrieve the lists of the nodes at these positions, and apply `function` to them."""
             block_nodes = nodes[positions]
             block_given = given.take_rows(positions)
@@ -119,13 +128,15 @@ class Retrieval:
 
     def _retrieve(
         self,
-        graph_retriever: GraphRetriever | None,
+        graph_retriever: SnapshotRetriever | None,
         nodes: Ints,
         cutoffs: Ints,
         count: int,
         given: Csr,
     ) -> RetrievedCandidates:
         """Retrieve the lists of one block of nodes, with the columns of each retriever in use."""
+        if isinstance(graph_retriever, TypedRetriever):
+            return graph_retriever(nodes, count, given, self.typed_weights)
         if self._temporal_retriever is None:
             assert graph_retriever is not None
             return graph_retriever(nodes, count, given)
@@ -137,26 +148,32 @@ class Retrieval:
         described = graph_retriever(nodes, 0, found.rows)
         return RetrievedCandidates(found.rows, found.columns | described.columns)
 
-    def _graph_retriever_at(self, cutoff: int) -> GraphRetriever | None:
+    def _graph_retriever_at(self, cutoff: int) -> SnapshotRetriever | None:
         """Give the retriever for the graph after `cutoff` events. Only the latest one is kept.
 
         Returns:
             None in a stream of repeats without content, where the events say enough.
         """
-        if self._rules.update and self._rules.repeats and not self._content:
+        are_events_enough = self._rules.update and self._rules.repeats and not self._content
+        if self._temporal_retriever and are_events_enough:
             return None
         if cutoff != self._snapshot_cutoff:
             self._graph_retriever = None  # before the next takes its memory
             self._snapshot_cutoff = None
-            snapshot = self._graph
-            if self._temporal_retriever:
-                snapshot = snapshot.before(cutoff).view(direction=True, weights=True)
-            candidates = self._rules.candidates(snapshot)
-            self._graph_retriever = GraphRetriever(
-                snapshot, self._content, candidates, self._threads
-            )
+            snapshot = self._graph.before(cutoff) if self._reads_time else self._graph
+            self._graph_retriever = self._retriever_of(snapshot)
             self._snapshot_cutoff = cutoff
         return self._graph_retriever
+
+    def _retriever_of(self, snapshot: Graph) -> SnapshotRetriever:
+        """Make the retriever that suits a graph."""
+        if isinstance(snapshot, TypedGraph):
+            candidates = self._rules.candidates(snapshot)
+            return TypedRetriever(snapshot, self._content, candidates, self._threads)
+        if self._reads_time:
+            snapshot = snapshot.view(direction=True, weights=True)
+        candidates = self._rules.candidates(snapshot)
+        return GraphRetriever(snapshot, self._content, candidates, self._threads)
 
 
 def _cut_into_blocks(positions: Ints, list_lengths: Ints) -> list[Ints]:

@@ -1,8 +1,9 @@
 """The graph, and the views of it that models read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -28,7 +29,8 @@ class Graph:
     """Nodes of one or more types, and the distinct links of one relation, without self-loops.
 
     Every operation keeps the features, the weights and the events. Only `view` and
-    `on_same_nodes` leave any of them out, since that is what they are for.
+    `on_same_nodes` leave any of them out, since that is what they are for. A graph with several
+    relations is a `typed_graph.TypedGraph`.
 
     Attributes:
         node_types: The nodes of each type, as consecutive ranges of numbers from 0.
@@ -38,6 +40,8 @@ class Graph:
         newcomers: [nodes] marks the nodes that have yet to join the graph, if there are any.
         weights: [links] as the user gave them.
         events: In a graph with times, the rows that its links come from.
+        labelled_negatives: The graph of the pairs that are known to be bad links, such as ratings
+            of distrust. Only the graphs of a task with labelled negatives have one.
     """
 
     node_types: tuple[range, ...]
@@ -47,6 +51,7 @@ class Graph:
     newcomers: Array | None = None
     weights: Floats | None = None
     events: Events | None = None
+    labelled_negatives: "Graph | None" = None
 
     # Making a graph
 
@@ -78,7 +83,7 @@ class Graph:
         """Make the graph of an edge list. Self-loops are dropped, and repeats' weights add up."""
         return cls.empty(num_nodes, features, first_side, directed).on_same_nodes(rows, weights)
 
-    def on_same_nodes(self, rows: Pairs, weights: Floats | None = None) -> "Graph":
+    def on_same_nodes(self, rows: Pairs, weights: Floats | None = None) -> Self:
         """Make the graph of another edge list on these nodes, with none of this graph's links."""
         is_link = rows[:, 0] != rows[:, 1]
         row_keys = self._keys(rows)[is_link]
@@ -87,15 +92,15 @@ class Graph:
         np.divmod(keys, self.num_nodes, out=(links[:, 0], links[:, 1]))
         if weights is not None:
             weights = np.bincount(search(keys, row_keys), weights[is_link], len(keys)).astype(float)
-        return replace(self, links=links, weights=weights, events=None)
+        return replace(self, links=links, weights=weights, events=None, labelled_negatives=None)
 
-    def with_events(self, events: Events) -> "Graph":
+    def with_events(self, events: Events) -> Self:
         """Make the graph of these events on these nodes. A link's weight is its events' sum."""
         return replace(self.on_same_nodes(events.pairs, events.weights), events=events)
 
     # Changing a graph
 
-    def before(self, cutoff: int) -> "Graph":
+    def before(self, cutoff: int) -> Self:
         """Go back to when `cutoff` events had come. Nodes that have yet to appear are newcomers."""
         events = self.timeline.first(cutoff)
         has_come = self.link_arrivals < cutoff
@@ -111,7 +116,7 @@ class Graph:
             events=events,
         )
 
-    def with_links(self, pairs: Pairs, weights: Floats | None = None) -> "Graph":
+    def with_links(self, pairs: Pairs, weights: Floats | None = None) -> Self:
         """Add links, which need weights if and only if the graph has them.
 
         Raises:
@@ -124,7 +129,7 @@ class Graph:
             weights = np.concatenate([self.weights, weights])
         return self.on_same_nodes(np.concatenate([self.links, pairs]), weights)
 
-    def without(self, positions: Ints) -> "Graph":
+    def without(self, positions: Ints) -> Self:
         """Remove the links at these positions of `links`, with their weights and their events."""
         kept = np.ones(len(self.links), bool)
         kept[positions] = False
@@ -135,35 +140,53 @@ class Graph:
             events=None if self.events is None else self.events.take(kept[self.event_links]),
         )
 
-    def without_nodes(self, hidden: Array) -> "Graph":
+    def without_nodes(self, hidden: Array) -> Self:
         """Remove every link of the nodes that a [nodes] mask marks, which makes them newcomers."""
-        remaining = self.without(np.flatnonzero(hidden[self.links].any(axis=1)))
+        remaining = self.without(np.flatnonzero(hidden[self.nodes_of(self.links)].any(axis=1)))
         return replace(remaining, newcomers=hidden | self.is_newcomer)
 
-    def induced(self, nodes: Ints) -> "Graph":
+    def induced(self, nodes: Ints) -> Self:
         """Keep these ascending nodes and the links among them, and renumber them from 0."""
         numbers = np.full(self.num_nodes, -1)
         numbers[nodes] = np.arange(len(nodes))
-        inner = self.without(np.flatnonzero(numbers[self.links].min(axis=1) < 0))
+        is_outer = numbers[self.nodes_of(self.links)].min(axis=1) < 0
+        inner = self.without(np.flatnonzero(is_outer))
         events = inner.events
+        if events is not None:
+            events = replace(events, pairs=self.renumbered(events.pairs, numbers, len(nodes)))
         return replace(
             inner,
             node_types=tuple(
                 range(*nodes.searchsorted([each.start, each.stop])) for each in self.node_types
             ),
-            links=numbers[inner.links],
+            links=np.asarray(self.renumbered(inner.links, numbers, len(nodes)), np.int64),
             features=None if self.features is None else self.features[nodes],
             newcomers=None if self.newcomers is None else self.newcomers[nodes],
-            events=None if events is None else replace(events, pairs=numbers[events.pairs]),
+            events=events,
+            labelled_negatives=self.labelled_negatives and self.labelled_negatives.induced(nodes),
         )
 
     def view(
-        self, *, direction: bool = False, weights: bool = False, time: bool = False
+        self,
+        *,
+        direction: bool = False,
+        weights: bool = False,
+        time: bool = False,
+        relations: bool = False,
     ) -> "Graph":
         """Return the graph with only what is asked for. With nothing, that is the simple view."""
         graph = self if time or self.events is None else self._timeless
         graph = graph if weights or self.weights is None else graph._unweighted
         return graph if direction or not self.directed else graph._undirected
+
+    def merged(self, names: Sequence[str] = ()) -> "Graph":
+        """Give the links of the named relations without their types. Here they have none."""
+        return self
+
+    @property
+    def links_alone(self) -> "Graph":
+        """The same links, with any direction and relations, but without weights and times."""
+        return self.view(direction=True, relations=True)
 
     @property
     def reversed(self) -> "Graph":
@@ -203,6 +226,66 @@ class Graph:
     def is_newcomer(self) -> Array:
         """[nodes] whether each node has yet to join the graph."""
         return np.zeros(self.num_nodes, bool) if self.newcomers is None else self.newcomers
+
+    # Queries. A query asks for a node's partners. Here it has the number of its node, but in a typed
+    # graph it also names a relation. The first number of a pair is a query, and the second a node.
+
+    @property
+    def relation_names(self) -> tuple[str, ...]:
+        """The names of the links' types, of which this graph has none."""
+        return ()
+
+    @property
+    def num_queries(self) -> int:
+        """One more than the highest number that a query can have."""
+        return self.num_nodes
+
+    def nodes_of(self, numbers: Ints) -> Ints:
+        """Give the node of each query. A node stays as it is, so pairs become pairs of nodes."""
+        return numbers
+
+    def relations_of(self, queries: Ints) -> Ints:
+        """Give the number of each query's relation, or -1 for none."""
+        return np.full(queries.shape, -1)
+
+    def turned(self, pairs: Ints) -> Pairs:
+        """Swap the two ends of each of [..., 2] pairs, as if it were asked from its other end."""
+        return np.asarray(pairs[..., ::-1], np.int64)
+
+    @property
+    def is_asked_from_both_ends(self) -> bool:
+        """Whether a held-out link is sought from each end, as it is if the ends are alike."""
+        return not self.has_roles
+
+    def is_of_relations(self, pairs: Pairs, names: Sequence[str]) -> Array:
+        """Say of each pair whether it has one of the named relations. Here all count as such."""
+        return np.ones(len(pairs), bool)
+
+    def queries_about(self, nodes: Ints, names: Sequence[str], inward: bool = False) -> Ints:
+        """Give [nodes, queries] all that can be asked about each node, which here is one thing."""
+        return nodes[:, None]
+
+    def usual_queries(self, nodes: Ints, names: Sequence[str], inward: bool = False) -> Ints:
+        """Give those of `queries_about` that are worth asking unprompted, and -1 for the others."""
+        return nodes[:, None]
+
+    def renumbered(self, numbers: Ints, new_nodes: Ints, num_nodes: int) -> Ints:
+        """Write nodes, queries or pairs for a graph of `num_nodes`, given each node's new number."""
+        return np.asarray(new_nodes[numbers])
+
+    @cached_property
+    def partner_pools(self) -> Array:
+        """[pools, nodes] masks of the sets from which partners come: the sources, and the targets."""
+        nodes = np.arange(self.num_nodes)
+        return np.stack([self.is_source(nodes), self.is_target(nodes)])
+
+    def pool_of(self, queries: Ints) -> Ints:
+        """Say in which of the `partner_pools` the answers to each query are."""
+        return self.is_source(queries).view(np.uint8)
+
+    def may_loop(self, queries: Ints) -> Array:
+        """Say of each query whether its own node can be an answer. Here it never can."""
+        return np.zeros(queries.shape, bool)
 
     # The links
 
@@ -325,7 +408,7 @@ class Graph:
     def node_arrivals(self) -> Ints:
         """[nodes] the position of each node's first event, or NEVER if it has none."""
         first = np.full(self.num_nodes, NEVER)
-        np.minimum.at(first, self.links.ravel(), np.repeat(self.link_arrivals, 2))
+        np.minimum.at(first, self.nodes_of(self.links).ravel(), np.repeat(self.link_arrivals, 2))
         return first
 
     # The views are cached, so that each computes its own matrices only once.
@@ -362,7 +445,7 @@ class Graph:
     @cached_property
     def _link_keys(self) -> Ints:
         """The key of each link, and one last key that is larger than any pair's."""
-        return np.append(self._keys(self.links), self.num_nodes**2)
+        return np.append(self._keys(self.links), self.num_queries * self.num_nodes)
 
     def _keys(self, pairs: Ints) -> Ints:
         """Give each pair one number, such that the numbers are in the order of `links`."""

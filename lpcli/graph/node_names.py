@@ -15,6 +15,7 @@ import numpy as np
 
 from lpcli.arrays import Ints
 from lpcli.graph.formulas import unescape_formula
+from lpcli.graph.relations import query_numbers
 
 Ids: TypeAlias = Any  # a sequence of text, or an Arrow array of it
 
@@ -29,10 +30,12 @@ class NodeNames:
         ids: The id of each node, in the order of the node numbers.
         first_side: In a bipartite graph, the number of sources, which come before the targets.
             The two sides may then have the same id. None if there is one kind of node.
+        relations: In a typed graph, the name of each relation, in the order of their numbers.
     """
 
     ids: Sequence[str]
     first_side: int | None = None
+    relations: tuple[str, ...] = ()
 
     @classmethod
     def from_ids(
@@ -63,6 +66,15 @@ class NodeNames:
         positions = np.asarray(positions, np.int64)
         first_node = (self.first_side or 0) if side else 0
         return np.where(positions < 0, -1, first_node + positions)
+
+    def relation_numbers(self, names: Ids) -> Ints:
+        """Look up the number of each named relation; -1 if it is unknown."""
+        return NodeNames(self.relations).numbers(names, 0)
+
+    def queries(self, nodes: Ints, relations: Ints) -> Ints:
+        """Number the query about each node and relation; -1 where either is -1, for unknown."""
+        is_known = (nodes >= 0) & (relations >= 0)
+        return np.where(is_known, query_numbers(nodes, relations, len(self.ids)), -1)
 
     def nodes_called(self, name: str) -> list[int]:
         """Find the nodes that have this id: none, one, or one on each side."""

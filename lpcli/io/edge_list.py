@@ -7,11 +7,13 @@ import numpy as np
 
 from lpcli.arrays import Array, Floats, Pairs
 from lpcli.errors import InputError
+from lpcli.graph.copies import copied_relations, describe_copies
 from lpcli.graph.events import Events
 from lpcli.graph.graph import Graph
 from lpcli.graph.node_names import Ids
+from lpcli.graph.typed_graph import TypedGraph
 from lpcli.io.attributes.attribute_files import Attributes, split_off_ids
-from lpcli.io.attributes.degree_columns import LinkRows
+from lpcli.io.attributes.degree_columns import LinkRows, link_row_sets
 from lpcli.io.attributes.node_features import with_features
 from lpcli.io.attributes.nodes import Nodes, read_nodes
 from lpcli.io.formats.graph_file import GraphFile
@@ -23,10 +25,13 @@ from lpcli.io.links.direction_and_weights import (
 )
 from lpcli.io.links.link_table import LinkTable, first_links, read_link_table
 from lpcli.io.reading import NodeFiles, Reading
+from lpcli.io.typed_links import both_ways, empty_graph, with_relations
 from lpcli.tasks.dataset import Dataset
 from lpcli.tasks.own_data import OwnData
+from lpcli.tasks.protocol import RowMeaning
 
 _RANDOM_ORDER_NOTE = "Without times, --repeats takes the rows as events in a random order."
+_BOTH_WAYS_NOTE = "The rows have no direction, so each gives a typed link both ways."
 
 
 def read_dataset(
@@ -35,46 +40,61 @@ def read_dataset(
     reading: Reading,
     node_files: NodeFiles,
     given_attributes: Sequence[Attributes] = (),
-    repeats: bool = False,
+    row_meaning: RowMeaning = "links",
 ) -> Dataset:
     """Make the dataset of a parsed file, with the direction, weights and times that it should have.
 
     Args:
         given_attributes: Those that came with a graph from Python.
-        repeats: Whether every row is an event. Rows without times are then put in a random order.
+        row_meaning: Events without times are put in a random order. With labelled pairs, an id
+            that is only in rows under the least weight is a node too.
     """
     table = read_link_table(file, reading)
-    nodes = _read_nodes(file, table, reading, node_files, given_attributes)
+    names_nodes = np.ones_like(table.is_link) if row_meaning == "labelled pairs" else table.is_link
+    nodes = _read_nodes(file, table, names_nodes, reading, node_files, given_attributes)
     all_rows = table.rows.numbered(nodes.names)
     rows = _select_rows(all_rows, table.is_link)
     weights = None if table.weights is None else _select_rows(table.weights, table.is_link)
     times = None if table.times is None else _select_rows(table.times.values, table.is_link)
+    notes = [*table.notes]
 
-    names = nodes.names
-    graph = Graph.from_rows(len(names.ids), rows, None, names.first_side, reading.is_directed)
+    graph, nodes = empty_graph(nodes, reading, rows)
+    has_no_direction = False in (reading.directed, table.declared_direction)
+    link_options = reading.link_options
+    if isinstance(graph, TypedGraph) and has_no_direction and not graph.bipartite:
+        link_options["directed"] = False  # so that later rows are read alike
+        rows = both_ways(graph, rows)
+        graph = graph.admitting(rows)
+        weights, times = (None if each is None else np.tile(each, 2) for each in (weights, times))
+        notes.append(_BOTH_WAYS_NOTE)
+    graph = graph.on_same_nodes(rows)
     if not len(graph.links):
         raise InputError(f"{name} has only self-loops, and so no link to predict.")
     used_weights = weights if reading.is_weighted else None
-    order_is_random = repeats and times is None
+    order_is_random = row_meaning == "events" and times is None
     if order_is_random:
         times = _random_order(name, graph, rows, used_weights)
+        notes.append(_RANDOM_ORDER_NOTE)
     graph = with_weights_and_times(graph, rows, used_weights, times)
 
     own = OwnData(
         end_names=table.rows.end_names,
         first_links=first_links(table.rows, table.weights, table.times, table.is_link),
-        notes=[" ".join([*table.notes, *([_RANDOM_ORDER_NOTE] if order_is_random else [])])],
+        notes=[" ".join(notes)],
         warnings=table.warnings,
-        reading=reading.link_options,
+        reading=link_options,
         order_is_random=order_is_random,
     )
     if table.times is not None:
         own = replace(own, dates=table.times.are_dates, time_origin=table.times.origin)
-    row_sets = [LinkRows(rows, weights)]
+    row_sets = link_row_sets(graph, rows, weights)
     if reading.min_weight is not None:
         own = _with_filtered_rows(own, graph, table, all_rows)
-        row_sets.append(LinkRows(all_rows, table.weights))
-    graph, own = with_features(graph, nodes, own, row_sets)
+        row_sets.append(LinkRows(table.rows.node_numbers(nodes.names), table.weights))
+    is_in_a_row = None
+    if row_meaning == "labelled pairs":
+        is_in_a_row = np.bincount(graph.nodes_of(all_rows).ravel(), minlength=graph.num_nodes) > 0
+    graph, own = with_features(graph, nodes, own, row_sets, is_in_a_row)
 
     dataset = Dataset.from_graph(name, graph, rows, nodes.labels(), own=own)
     links_note, *other_notes = own.notes
@@ -109,12 +129,18 @@ def _random_order(name: str, graph: Graph, rows: Pairs, weights: Floats | None) 
     """Give each row a random place, which does not depend on its place in the file.
 
     Raises:
-        InputError: If no pair comes twice, so that nothing could be learned about repeats.
+        InputError: If no pair comes twice, so that nothing could be learned about repeats, or if
+            a row's copy under another relation would give it away.
     """
     if np.count_nonzero(rows[:, 0] != rows[:, 1]) == len(graph.links):
         raise InputError(
             f"--repeats needs times or pairs that come twice, and {name} has neither. If it has "
             "times, name their column with --time."
+        )
+    if isinstance(graph, TypedGraph) and (copies := copied_relations(graph)):
+        raise InputError(
+            f"in {name}, {describe_copies(graph, copies)[0]}, so a random split of its rows would "
+            "give held-out links away. Leave out --repeats, or name a column with --time."
         )
     keys = [graph.positions(rows)] if weights is None else [weights, graph.positions(rows)]
     places = np.empty(len(rows))
@@ -125,21 +151,25 @@ def _random_order(name: str, graph: Graph, rows: Pairs, weights: Floats | None) 
 def _read_nodes(
     file: GraphFile,
     table: LinkTable,
+    names_nodes: Array,
     reading: Reading,
     node_files: NodeFiles,
     given_attributes: Sequence[Attributes],
 ) -> Nodes:
-    """Gather the nodes of the links and any that the file lists, with their attributes."""
+    """Gather the nodes and relations of the rows in a mask, and any nodes that the file lists."""
     in_file = [
         split_off_ids(attributes, 0, side if reading.bipartite else None)
         for side, attributes in enumerate(file.attributes)
         if attributes
     ]
     sources, targets = (
-        [_ids_in_links(ids, table.is_link), listed]
+        [_ids_in_links(ids, names_nodes), listed]
         for ids, listed in zip(table.rows.ids, file.nodes, strict=True)
     )
-    return read_nodes(sources, targets, node_files, reading, [*given_attributes, *in_file])
+    nodes = read_nodes(sources, targets, node_files, reading, [*given_attributes, *in_file])
+    if not reading.is_typed:
+        return nodes
+    return with_relations(nodes, [_ids_in_links(table.rows.relations, names_nodes)])
 
 
 def _ids_in_links(ids: Ids, is_link: Array) -> Ids:

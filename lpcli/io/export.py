@@ -13,6 +13,7 @@ from lpcli.errors import InputError
 from lpcli.files import whole_folder
 from lpcli.graph.formulas import escape_formula
 from lpcli.graph.graph import Features, Graph
+from lpcli.graph.typed_graph import TypedGraph
 from lpcli.io.splits.manifest import FEATURES, MANIFEST, Manifest
 from lpcli.tasks.dataset import Dataset
 from lpcli.tasks.protocol import Protocol
@@ -44,8 +45,10 @@ def export_split(
             "--export cannot hold a stream, repeats or newcomers: a folder of links does not say "
             "what a model may see of them."
         )
-    ids = dataset.names.ids
     train = split.train
+    if isinstance(train, TypedGraph) and train.relations.has_node_types:
+        raise InputError("--export cannot hold the types of nodes. Leave out --node-type.")
+    ids = dataset.names.ids
     supplied = split.rules.supplied_negatives
     train_negatives = SharedNegatives() if supplied is None else SharedNegatives(supplied)
     parts = {
@@ -63,6 +66,7 @@ def export_split(
         overlapping=may_overlap,
         unpaired_nodes=_unpaired_ids(parts.values(), train, ids),
         has_weights=train.weights is not None,
+        ranks_own_node=isinstance(train, TypedGraph) and bool(train.relations.loops.all()),
     )
     id_fields = [csv_field(node_id) for node_id in ids]
     with whole_folder(folder.resolve(), folder.resolve().parent) as draft:
@@ -87,8 +91,8 @@ def _unpaired_ids(
     """List the ids of the sources and of the targets that are in no pair, and are no newcomers."""
     is_paired = np.zeros(len(ids), bool)
     for part in parts:
-        is_paired[part.positives] = True
-        is_paired[part.negatives.pairs] = True
+        is_paired[train.nodes_of(part.positives)] = True
+        is_paired[train.nodes_of(part.negatives.pairs)] = True
     nodes = np.flatnonzero(~is_paired & ~train.is_newcomer)
     is_source = train.is_source(nodes)
     return [ids[node] for node in nodes[is_source]], [ids[node] for node in nodes[~is_source]]
@@ -114,15 +118,24 @@ def _csv_lines(part: Queries, id_fields: list[str], graph: Graph) -> Iterator[st
         id_fields: [nodes] each node's id as a CSV field.
     """
 
+    # Each relation's field with its comma. An untyped pair has the relation -1, and so the last.
+    relation_fields = [*(f"{csv_field(name)}," for name in graph.relation_names), ""]
+
     def pair_lines(pairs: Ints, label: str, weight_fields: Iterator[str]) -> Iterator[str]:
         """Yield a line for each pair: its ids, then `label`, then the next of `weight_fields`."""
         for block in chunks(pairs, _ROWS_AT_ONCE):
             ordered = graph.oriented(block) if graph.has_roles else block  # sources come first
-            for (source, target), weight in zip(ordered.tolist(), weight_fields, strict=False):
-                yield f"{id_fields[source]},{id_fields[target]},{label}{weight}\n"
+            rows = np.column_stack([graph.nodes_of(ordered), graph.relations_of(ordered[:, 0])])
+            for (source, target, relation), weight in zip(
+                rows.tolist(), weight_fields, strict=False
+            ):
+                ends = f"{id_fields[source]},{id_fields[target]}"
+                yield f"{ends},{relation_fields[relation]}{label}{weight}\n"
 
     has_groups = part.negatives.kind == "own"
-    header = "source,target,label,group" if has_groups else "source,target,label"
+    header = "source,target,relation,label" if graph.relation_names else "source,target,label"
+    if has_groups:
+        header += ",group"
     link_weights: Iterator[str] = repeat("")
     negative_weights = repeat("")
     if part.weights is not None:

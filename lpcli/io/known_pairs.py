@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from lpcli.arrays import Pairs
-from lpcli.errors import InputError
+from lpcli.errors import InputError, unknown
 from lpcli.io.formats.registry import open_graph
 from lpcli.io.links.pair_rows import PairRows, read_pairs
+from lpcli.io.links.relation_column import find_known_relations
 from lpcli.io.questions import without_options
 from lpcli.io.reading import Reading
 from lpcli.io.tables.table import FileTable
@@ -36,8 +37,10 @@ def read_known_pairs(
     reading = Reading.parse(options, "option")
     with without_options():
         table = open_graph(path, reading).table
-    rows, pairs = read_asked_pairs(table, dataset, reading)
-    _refuse_unknown_ids(rows, pairs, dataset)
+    rows = read_asked_pairs(table, dataset, reading)
+    _refuse_unknown_ids(rows, rows.node_numbers(dataset.names), dataset)
+    require_known_relations(rows, dataset)
+    pairs = rows.numbered(dataset.names)
 
     value_column = _find_value_column(rows, value_name) if value_name else None
     uses = {} if value_column is None else {value_column: value_name}
@@ -45,28 +48,56 @@ def read_known_pairs(
     return rows, pairs
 
 
-def read_asked_pairs(
-    table: FileTable, dataset: Dataset, reading: Reading
-) -> tuple[PairRows, Pairs]:
-    """Find the two ends of a table of pairs, and number them, with -1 for an unknown id."""
+def read_asked_pairs(table: FileTable, dataset: Dataset, reading: Reading) -> PairRows:
+    """Find the two ends of a table of pairs and, for a typed graph, any column of relations."""
     with without_options():
-        rows = read_pairs(table, reading, dataset.own.end_names)
+        rows = read_pairs(
+            table, with_relation_column(table, dataset, reading), dataset.own.end_names
+        )
     if len(rows.lines_without_id):  # the results must line up with the rows that were asked about
         where = f"{table.path}, {rows.table.unit} {rows.lines_without_id[0]}"
         raise InputError(f"{where}: expected two node ids, but one is empty.")
     _require_clear_sides(rows, dataset)
-    return rows, rows.numbered(dataset.names)
+    return rows
+
+
+def with_relation_column(table: FileTable, dataset: Dataset, reading: Reading) -> Reading:
+    """Add to the options the column of a table that has a typed graph's relations, if one has."""
+    relations = dataset.graph.relation_names
+    if not relations or reading.relation:
+        return reading
+    column = find_known_relations(table, relations, dataset.own.reading.get("relation"))
+    if column is None:
+        return reading
+    header = table.header or table.row(0)
+    is_named = header[column] in ("relation", dataset.own.reading.get("relation"))
+    by_name = is_named and not header[column].isdecimal()
+    return reading.model_copy(update={"relation": header[column] if by_name else str(column + 1)})
+
+
+def require_known_relations(rows: PairRows, dataset: Dataset) -> None:
+    """Raise an InputError unless each row names one of the graph's relations, if it has any."""
+    relations = dataset.graph.relation_names
+    if not relations:
+        return
+    if rows.relation is None:
+        raise InputError(f"{rows.table.path} needs a column of relations, such as {relations[0]}.")
+    is_unknown = dataset.names.relation_numbers(rows.relations.dictionary) < 0
+    if is_unknown.any():
+        row = int(is_unknown[rows.relations.indices].argmax())
+        name = rows.relations[row].as_py()
+        raise InputError(f"{rows.table.at(row)}: {unknown('relation', name, relations)}")
 
 
 def other_columns(rows: PairRows) -> dict[str, list[str]]:
-    """Read the columns beside the two ends as text, each under its name or else its number."""
+    """Read the columns beside the ends and the relation as text, each under its name or else its number."""
     table = rows.table
     columns: dict[str, list[str]] = {}
     for column in range(table.num_columns):
         name = table.header[column] if table.header else ""
         if not name or name in columns:
             name = f"{name or 'column'}_{column + 1}"
-        if column not in rows.ends:
+        if column not in (*rows.ends, rows.relation):
             columns[name] = table.text(column).to_pylist()
     return columns
 
@@ -80,10 +111,10 @@ def _find_value_column(rows: PairRows, name: str) -> int | None:
 
 def _refuse_unknown_ids(rows: PairRows, pairs: Pairs, dataset: Dataset) -> None:
     """Raise an InputError for the first id that is no node, which `pairs` marks with -1."""
-    unknown = np.argwhere(pairs < 0)
-    if not len(unknown):
+    strangers = np.argwhere(pairs < 0)
+    if not len(strangers):
         return
-    row, side = unknown[0].tolist()
+    row, side = strangers[0].tolist()
     kind = _SIDES[side] if dataset.graph.bipartite else "node"
     message = f"{rows.table.at(row)}: {dataset.name} has no {kind} '{rows.ids[side][row]}'."
     if row == 0 and not rows.certain_header:

@@ -12,22 +12,33 @@ from lpcli.errors import InputError
 from lpcli.io.attributes.attribute_files import Attributes
 from lpcli.io.edge_list import read_dataset
 from lpcli.io.formats.graph_file import GraphFile, frame_table
+from lpcli.io.formats.hetero_data import (
+    graph_from_hetero_data,
+    joined_features,
+    node_ids_by_type,
+    to_numpy,
+)
 from lpcli.io.formats.matrices import graph_from_matrix
 from lpcli.io.formats.networks import graph_from_networkx
 from lpcli.io.links.link_table import read_link_table
 from lpcli.io.questions import Options, with_tried_answers
-from lpcli.io.reading import NodeFiles, Reading, is_frame
+from lpcli.io.reading import NodeFiles, Reading, is_frame, is_hetero_data
 from lpcli.tasks.dataset import Dataset
+from lpcli.tasks.protocol import RowMeaning
 
 
 def read_object(
-    name: str, graph: Any, features: Any, files: NodeFiles, reading: Reading, repeats: bool
+    name: str,
+    graph: Any,
+    features: Any,
+    files: NodeFiles,
+    reading: Reading,
+    row_meaning: RowMeaning,
 ) -> Dataset:
-    """Make the dataset of a DataFrame, a networkx graph, a SciPy matrix or a PyG Data.
+    """Make the dataset of a DataFrame, a networkx graph, a SciPy matrix or a graph of PyG.
 
     Args:
         features: A matrix with a row per node, in the graph's order. By default PyG's `x`.
-        repeats: Whether every row is an event, even without times.
     """
 
     def read_links_with(options: Options) -> None:
@@ -38,10 +49,10 @@ def read_object(
 
     with with_tried_answers(read_links_with, reading.reading_options):
         file, ids = _as_graph_file(Path(name), graph, reading)
-        if features is None and files.features is None and hasattr(graph, "edge_index") and ids:
-            features = getattr(graph, "x", None)
+        if features is None and files.features is None and ids:
+            features = _own_features(graph)
         attributes = [] if features is None else [_matrix_as_attributes(features, ids)]
-        dataset = read_dataset(name, file, reading, files, attributes, repeats)
+        dataset = read_dataset(name, file, reading, files, attributes, row_meaning)
     return replace(dataset, files=tuple(files.paths))
 
 
@@ -61,20 +72,30 @@ def _as_graph_file(label: Path, graph: Any, reading: Reading) -> tuple[GraphFile
         if len(set(ids)) < len(ids) and not reading.bipartite:
             raise InputError(f"{label}: two nodes have the same name as text. Relabel one.")
         return graph_from_networkx(label, graph, None, reading), ids
+    if is_hetero_data(graph):
+        ids = [node for nodes in node_ids_by_type(graph).values() for node in nodes]
+        return graph_from_hetero_data(label, graph, reading), ids
     if getattr(graph, "edge_index", None) is not None:
         graph = _pyg_adjacency(label, graph)
     if not issparse(graph):
         raise InputError(
             f"cannot load a {type(graph).__name__}. Give a dataset's name, a path, a DataFrame, a "
-            "networkx graph, a SciPy sparse matrix or a PyG Data with an edge_index."
+            "networkx graph, a SciPy sparse matrix or a PyG Data or HeteroData with an edge_index."
         )
     file = graph_from_matrix(label, graph.copy(), reading)
     return file, [str(node) for node in range(graph.shape[0])]
 
 
+def _own_features(graph: Any) -> Any:
+    """Give the `x` of a graph of PyG, or None for any other graph."""
+    if is_hetero_data(graph):
+        return joined_features(graph)
+    return getattr(graph, "x", None) if hasattr(graph, "edge_index") else None
+
+
 def _pyg_adjacency(label: Path, data: Any) -> coo_array:
     """Make the sparse adjacency matrix of a PyG Data, after checking its `edge_index`."""
-    ends = _to_numpy(data.edge_index)
+    ends = to_numpy(data.edge_index)
     size = data.num_nodes
     if ends.ndim != 2 or len(ends) != 2 or not ((ends >= 0) & (ends < size)).all():
         raise InputError(f"{label}: edge_index must be [2, links], of nodes 0 to {size - 1}.")
@@ -83,15 +104,9 @@ def _pyg_adjacency(label: Path, data: Any) -> coo_array:
 
 def _matrix_as_attributes(features: Any, ids: list[str]) -> Attributes:
     """Pair the rows of an array, a tensor or a sparse matrix with the nodes' ids, in order."""
-    matrix = features if issparse(features) else _to_numpy(features)
+    matrix = features if issparse(features) else to_numpy(features)
     if not ids:
         raise InputError("links in a DataFrame need their features in one too, with the ids.")
     if matrix.shape[:1] != (len(ids),):
         raise InputError(f"features must have a row for each of the {len(ids):,} nodes.")
     return Attributes(Path("features"), ids, matrix=matrix, makes_newcomers=False)
-
-
-def _to_numpy(values: Any) -> Any:
-    """Convert a torch tensor of any device or layout, or any sequence, to a NumPy array."""
-    is_tensor = hasattr(values, "detach")
-    return np.asarray(values.detach().cpu().to_dense() if is_tensor else values)

@@ -25,6 +25,9 @@ SEPARATORS = {
     "space": " ",
 }
 FILE_OPTIONS = ("features", "source_features", "target_features", "labels")
+# The columns that a HeteroData is read into.
+HETERO_RELATION = "relation"
+HETERO_NODE_TYPE = "node_type"
 
 
 def _number_as_text(given: Any) -> Any:
@@ -57,6 +60,8 @@ class Reading(Schema):
     time: Literal[False] | ColumnName | None = None
     time_format: TimeFormat | None = None
     bipartite: bool | None = None
+    relation: Literal[False] | ColumnName | None = None
+    node_type: ColumnName | None = None  # a column of the attributes
     layout: Layout | None = None
     encoding: str | None = None  # of every text file
 
@@ -83,12 +88,19 @@ class Reading(Schema):
             raise ValueError("source and target go together: name both columns.")
         if (self.source_features or self.target_features) and not self.bipartite:
             raise ValueError("features for one side need two sides: give --bipartite.")
+        if self.node_type and not self.relation:
+            raise ValueError("node_type limits the partners of each relation, so give --relation.")
         return self
 
     @property
     def is_directed(self) -> bool:
         """Whether links keep their direction. Between two sides it would add nothing."""
-        return bool(self.directed and not self.bipartite)
+        return bool((self.directed or self.is_typed) and not self.bipartite)
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether each link has a relation."""
+        return bool(self.relation)
 
     @property
     def is_weighted(self) -> bool:
@@ -98,7 +110,7 @@ class Reading(Schema):
     @property
     def column_names(self) -> list[str]:
         """The columns that were asked for by name, which shows that there is a header."""
-        asked = self.source, self.target, self.weight, self.time
+        asked = self.source, self.target, self.weight, self.time, self.relation
         return [name for name in asked if name and not name.isdecimal()]
 
     @property
@@ -149,3 +161,8 @@ class NodeFiles:
 def is_frame(value: object) -> bool:
     """Say whether a value is a pandas DataFrame, without importing pandas to find out."""
     return hasattr(value, "iloc") and hasattr(value, "columns")
+
+
+def is_hetero_data(value: object) -> bool:
+    """Say whether a value is a HeteroData of PyG, without importing PyG to find out."""
+    return hasattr(value, "edge_types") and hasattr(value, "node_types")

@@ -6,6 +6,7 @@ That hash leaves out comments and layout, by `outside_syntax`.
 A declaration names the model's `settings` and the `space` in which they are tuned, and builds a
 `base.Model`. The rest of lpcli holds that model as a `viewed.ViewedModel`, which shows it only
 what it uses of a graph, and has `replay` take it through a stream if it cannot follow one itself.
+If it knows no relations, `merged_relations` puts typed queries to it.
 A model gives its scores as a plain function of pairs, or as a `ranker.Ranker`.
 Each family keeps its own presets, but HeaRT's span several families, and are in `heart_presets`.
 

@@ -15,12 +15,13 @@ SLOW_SEARCH_PAIRS = 200_000  # for models that do much work for each pair
 
 Overrides: TypeAlias = Mapping[str, Any]
 Library: TypeAlias = Literal["torch", "lightgbm"] | None  # that a model computes with
-Use: TypeAlias = Literal["direction", "weights", "time", "features"]  # of a graph
+Use: TypeAlias = Literal["direction", "weights", "time", "relations", "features"]  # of a graph
 Presets: TypeAlias = dict[str, dict[str, Any]]  # settings by the name of a preset
 
 WEIGHTS: frozenset[Use] = frozenset({"weights"})
 DIRECTION: frozenset[Use] = frozenset({"direction"})
 TIME: frozenset[Use] = frozenset({"time"})
+RELATIONS: frozenset[Use] = frozenset({"relations"})
 
 
 def for_hard_negatives(dataset: str) -> str:
@@ -48,6 +49,7 @@ class Declaration:
         stochastic: Whether the scores depend on the seed.
         reads: What the model reads of a graph, but for the features, which its settings show.
         needs: What a graph must have for the model to run.
+        typed_implementation: The "module:Class" for typed graphs, where that is another class.
         code: The source of a model from outside.
     """
 
@@ -68,6 +70,7 @@ class Declaration:
     stochastic: bool = True
     reads: frozenset[Use] = frozenset()
     needs: Use | None = None
+    typed_implementation: str | None = None
     code: OutsideCode | None = None
 
     @property
@@ -77,7 +80,7 @@ class Declaration:
 
     @property
     def uses(self) -> frozenset[Use]:
-        """Which of direction, weights, time and features the model can read of a graph."""
+        """Which of direction, weights, time, relations and features the model can read of a graph."""
         if self.has_setting("features"):
             return self.reads | {"features"}
         return self.reads
@@ -125,6 +128,6 @@ class Declaration:
 
     def build(self, settings: Settings, train: Graph, context: Context) -> Model[Any]:
         """Import the model's class if need be, and make an unfitted model for a training graph."""
-        given = self.implementation
+        given = (train.relation_names and self.typed_implementation) or self.implementation
         model_class = pkgutil.resolve_name(given) if isinstance(given, str) else given
         return model_class(settings, train, context)

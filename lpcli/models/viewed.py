@@ -9,6 +9,7 @@ from lpcli.arrays import Array, Floats, Ints, Pairs
 from lpcli.graph.graph import Graph
 from lpcli.models.base import Context, Details, Training
 from lpcli.models.declaration import Declaration
+from lpcli.models.merged_relations import for_typed_queries
 from lpcli.models.ranker import Ranker, Scorer
 from lpcli.models.replay import StreamReplay
 from lpcli.models.settings import Settings
@@ -17,7 +18,7 @@ from lpcli.models.settings import Settings
 class ViewedModel:
     """Wraps a model, and hands it only what it `uses` of a task's graphs and pairs.
 
-    So a model that knows nothing of direction, weights or time runs on any graph.
+    So a model that knows nothing of direction, weights, time or relations runs on any graph.
     """
 
     def __init__(
@@ -29,6 +30,7 @@ class ViewedModel:
         """
         self._uses = declaration.uses - settings.unused_inputs
         self._train = train
+        self._target_relations = context.rules.target_relations
         self._model = declaration.build(settings, self._view(train), context)
         self.context = context
         self.valid_share = self._model.valid_share
@@ -43,6 +45,7 @@ class ViewedModel:
             "direction": self._train.directed,
             "weights": self._train.weights is not None,
             "time": self._train.events is not None,
+            "relations": bool(self._train.relation_names),
         }
         used = self._uses - self._model.unused_inputs
         ignored = [name for name, present in graph_has.items() if present and name not in used]
@@ -87,7 +90,10 @@ class ViewedModel:
 
     def contributions(self, graph: Graph, pairs: Pairs) -> dict[str, Floats]:
         """Split each pair's score into named parts that add up to it, if the model has such."""
-        return self._model.contributions(self._view(graph), pairs)
+        view = self._view(graph)
+        return self._model.contributions(
+            view, pairs if view.relation_names else graph.nodes_of(pairs)
+        )
 
     def weights(self) -> dict[str, Array]:
         """Return all that the model has learned, as named arrays that a run can store."""
@@ -102,10 +108,18 @@ class ViewedModel:
         return self._model.count_parameters()
 
     def _view(self, graph: Graph) -> Graph:
-        """Strip a graph of the direction, weights and times that the model does not use."""
+        """Strip a graph of the direction, weights, times and relations that the model does not use.
+
+        Without relations, a model gets the links of the target relations, merged.
+        """
         uses = self._uses
+        if "relations" not in uses:
+            graph = graph.merged(self._target_relations)
         return graph.view(
-            direction="direction" in uses, weights="weights" in uses, time="time" in uses
+            direction="direction" in uses,
+            weights="weights" in uses,
+            time="time" in uses,
+            relations="relations" in uses,
         )
 
     def _for_any_order(self, scorer: Scorer, graph: Graph) -> Ranker:
@@ -115,6 +129,8 @@ class ViewedModel:
         """
         view = self._view(graph)
         ranker = Ranker.from_scorer(scorer)
+        if view.relation_names:  # such a model answers each query from the end that it names
+            return ranker
         keeps_asked_order = ranker.retrieves and not view.has_roles
         ignores_direction = view.directed != graph.directed
 
@@ -127,7 +143,10 @@ class ViewedModel:
                 return _score_each_pair_once(ranker, view, pairs)
             return ranker.score(pairs, cutoffs)
 
-        return replace(ranker, score=score)
+        for_any_order = replace(ranker, score=score)
+        if graph.relation_names:
+            return for_typed_queries(for_any_order, graph, view.directed)
+        return for_any_order
 
 
 def _score_each_pair_once(ranker: Ranker, undirected: Graph, pairs: Pairs) -> Floats:

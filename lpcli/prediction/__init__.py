@@ -6,4 +6,5 @@ without the test links, and keeps the results in a `record`: the `accuracy` of e
 beside that of the `baselines`, with `intervals`, and the `calibration` that turns scores into
 probabilities. `asked_nodes` finds the nodes that a user names, and `updates` adds new links and
 nodes to a dataset. `evidence` and `reasons` explain a proposed pair from the graph alone.
+A typed graph has its own `typed_baselines` and `path_reasons`.
 """

@@ -30,6 +30,7 @@ _SHARE_OF_A_SEARCH = 0.15  # of the pairs that a search may score, for each of t
 # Below the lists' lowest scores, the curve is fitted to a sample of all the other candidates too.
 _LOW_SCORES = 0.1  # as a quantile of the lists' scores
 _UNLISTED_PAIRS = 500
+_LABELLED = "labelled pairs"  # the key of their calibration in the record
 
 
 class _Examples(NamedTuple):
@@ -75,6 +76,18 @@ class Backtests:
             self.record.calibrations[key] = self._calibrate(audience)
         return self.record.calibrations[key]
 
+    def calibration_of_signs(self) -> Calibration | None:
+        """Give the curve from scores to the chance of a good link, fitted to the labelled test."""
+        if _LABELLED not in self.record.calibrations:
+            test = self._trials.task.test
+            pairs = np.concatenate([test.positives, test.negatives.pairs])
+            is_link = np.arange(len(pairs)) < len(test.positives)
+            scores = self._trials.on_known.score(pairs)
+            self.record.calibrations[_LABELLED] = Calibration.fit(
+                scores, is_link, np.ones(len(pairs))
+            )
+        return self.record.calibrations[_LABELLED]
+
     def free_memory(self) -> None:
         """Drop the trials' graphs and all that the model has prepared for them."""
         self._trials = replace(self._trials)
@@ -97,7 +110,7 @@ class Backtests:
         """Fit the curve to the usual lists of every node, whatever the user has asked for."""
         on = self._trials.on_known
         request = SearchRequest(USUAL_LIST_LENGTH, True, self._search_pairs)
-        scope = on.scope(audience, on.linked_nodes(audience), request)
+        scope = on.scope(audience, on.usual_queries(audience, on.linked_nodes(audience)), request)
         tried = self._try_lists(audience, scope, USUAL_LIST_LENGTH, None)
         if not any(lists.has_hidden_links and len(lists.found.pairs) for lists in tried):
             return None
@@ -190,7 +203,8 @@ def _joined(parts: Sequence[_Examples]) -> _Examples:
 def _describe_audience(audience: Audience) -> str:
     """Name an audience for the record, as in "linked sources"."""
     state = "new" if audience.newcomers else "linked"
-    return f"{state} {'targets' if audience.targets else 'sources'}"
+    relations = f" of {[*audience.relations]}" if audience.relations else ""
+    return f"{state} {'targets' if audience.targets else 'sources'}{relations}"
 
 
 def _describe(audience: Audience, scope: Scope, count: int, among: Array | None) -> str:

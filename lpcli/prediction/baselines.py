@@ -8,11 +8,13 @@ import numpy as np
 from lpcli.arrays import Floats, Ints, Pairs
 from lpcli.graph.csr import Csr
 from lpcli.graph.graph import Graph
+from lpcli.graph.typed_graph import TypedGraph
 from lpcli.models.base import Context
 from lpcli.models.ranker import Ranker
 from lpcli.models.registry import MODELS
 from lpcli.models.viewed import ViewedModel
 from lpcli.prediction.search import Scope, Search
+from lpcli.prediction.typed_baselines import typed_searches
 from lpcli.tasks.candidates import Candidates
 
 _MEMORIES = (1e-6, 0.003, 0.01, 0.03, 0.1, 0.3)  # of `recency`, as shares of the events
@@ -36,6 +38,11 @@ def baseline_searches(
     def with_own_rows(ranker: Ranker) -> Search:
         return Search(ranker, candidates, Scope("own rows", ranker.width))
 
+    if isinstance(graph, TypedGraph):
+        yield from typed_searches(graph, candidates, count, per_node)
+        if per_node:  # its rows are too long to be made for every node and relation
+            yield "item-knn", with_own_rows(rule("item-knn", **_ITEM_KNN))
+        return
     yield (
         "degree",
         _product_search(Ranker.from_scorer(degree_product), graph, candidates, count, per_node),

@@ -17,7 +17,7 @@ _MOST_PATHS = 1e18  # the count of paths is a float, which may be beyond any int
 class Evidence:
     """The neighbourhood statistics that are shown beside one predicted pair.
 
-    All of them ignore direction, and leave out the pair's own link if there is one.
+    All of them ignore direction and relations, and leave out the pair's own link if there is one.
 
     Attributes:
         distance: The length of the shortest path between the two nodes, or None if there is none.
@@ -37,7 +37,7 @@ def gather_evidence(dataset: Dataset, pairs: Pairs) -> list[Evidence]:
     """Find each pair's common neighbours and shortest paths in the whole graph."""
     graph = dataset.graph.view()
     ids = dataset.names.ids
-    pairs = np.ascontiguousarray(pairs)
+    pairs = np.ascontiguousarray(dataset.graph.nodes_of(pairs))
     starts, common, _ = neighbour_lists(*graph.adjacency, pairs, True, graph.num_nodes)
     common_by_pair = np.split(common, starts[1:])[:-1]
     distances, path_counts = detours(*graph.adjacency, pairs)

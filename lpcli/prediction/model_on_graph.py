@@ -68,14 +68,23 @@ class ModelOnGraph:
         side = self.graph.targets if audience.targets else self.graph.sources
         return side.start + np.flatnonzero(self.graph.degrees[side.start : side.stop])
 
+    def usual_queries(self, audience: Audience, nodes: Ints) -> Ints:
+        """List in ascending order what a search asks about some of the audience's nodes."""
+        queries = self.graph.usual_queries(nodes, self.relations_of(audience), audience.targets)
+        return np.sort(queries[queries >= 0])
+
+    def relations_of(self, audience: Audience) -> tuple[str, ...]:
+        """Name the relations that an audience is asked about. No name stands for all of them."""
+        return audience.relations or self.model.context.rules.target_relations
+
     def scope(self, audience: Audience, nodes: Ints, request: SearchRequest) -> Scope:
         """Decide which candidates of these nodes a search should score."""
         candidates = self._candidates_of(audience, request.among)
         return choose_scope(self._ranker_for(audience), candidates, nodes, request)
 
-    def is_exhaustive(self, scope: Scope) -> bool:
+    def is_exhaustive(self, audience: Audience, scope: Scope) -> bool:
         """Say whether no pair that a search passes over could have been among the best."""
-        has_complete_rows = scope.kind == "own rows" and not self.ranker.retrieves
+        has_complete_rows = scope.kind == "own rows" and not self._ranker_for(audience).retrieves
         return scope.kind == "every pair" or has_complete_rows
 
     def search(self, audience: Audience, scope: Scope, among: Array | None = None) -> Search:
@@ -84,24 +93,26 @@ class ModelOnGraph:
         is_inward = self._is_inward(audience)
         # A model's rows may round otherwise than its scores of single pairs.
         has_other_rounding = scope.kind == "own rows" and not ranker.retrieves
+        is_asked_inversely = scope.kind == "own rows" and self._is_inverse(audience)
+        needs_rescoring = self._sees_one_end or has_other_rounding or is_asked_inversely
         return Search(
             ranker,
             self._candidates_of(audience, among),
             scope,
             lambda nodes, count: self._retrieval(is_inward).shortlist(nodes, count),
             self.model.context.progress,
-            rescore=self._final_scores if self._sees_one_end or has_other_rounding else None,
+            rescore=self._final_scores if needs_rescoring else None,
             fills_lists=among is not None,
         )
 
     def as_links(self, audience: Audience, pairs: Pairs) -> Pairs:
         """Write pairs that have the asked node first with their source first."""
-        return np.ascontiguousarray(pairs[:, ::-1]) if audience.targets else pairs
+        return np.ascontiguousarray(self.graph.turned(pairs)) if audience.targets else pairs
 
     def _final_scores(self, pairs: Pairs, found_scores: Floats) -> Floats:
         """Give what `score` would for pairs that a search has found, with the scores it saw."""
         if not self._sees_one_end:
-            return self.score(pairs)
+            return self.score(self.graph.oriented(pairs) if self.graph.has_roles else pairs)
         return (found_scores + self._score_from_first_end(pairs[:, ::-1])) / 2
 
     def _score_from_first_end(self, pairs: Pairs) -> Floats:
@@ -112,8 +123,12 @@ class ModelOnGraph:
         return scores
 
     def _is_inward(self, audience: Audience) -> bool:
-        """Say whether the links into nodes of a directed graph are sought."""
-        return audience.targets and self.graph.directed
+        """Say whether the links into nodes of a directed graph are sought, by turning it round."""
+        return audience.targets and self.graph.directed and not self._is_inverse(audience)
+
+    def _is_inverse(self, audience: Audience) -> bool:
+        """Say whether the links into nodes of a typed graph are sought, by inverse relations."""
+        return audience.targets and bool(self.graph.relation_names)
 
     @property
     def _sees_one_end(self) -> bool:
@@ -123,6 +138,9 @@ class ModelOnGraph:
     def _ranker_for(self, audience: Audience) -> Ranker:
         """Give the ranker that takes pairs with a node of the audience first."""
         ranker = self.ranker
+        if self._is_inverse(audience):  # a link's one score is that from its source's end
+            from_source = Ranker.from_scorer(lambda pairs: ranker(self.as_links(audience, pairs)))
+            return replace(ranker, score=from_source.score, retrieves=True)
         if self._is_inward(audience):
             return Ranker.from_scorer(lambda pairs: ranker(self.as_links(audience, pairs)))
         if ranker.retrieves and audience.targets and not audience.newcomers:
@@ -166,7 +184,9 @@ class ModelOnGraph:
         if self.added is None:
             return self.model.scorer(self.graph)
         on_all_nodes = cache(lambda: self.model.scorer(self.graph))
-        return _joined_ranker(self.model.scorer(self._without_added), on_all_nodes, self.added)
+        return _joined_ranker(
+            self.model.scorer(self._without_added), on_all_nodes, self.graph, self.added
+        )
 
     @cached_property
     def _without_added(self) -> Graph:
@@ -178,8 +198,8 @@ class ModelOnGraph:
         """Split the score that `ranker` gives each pair, on the graph that it uses for it."""
         if self.added is None:
             return self.model.contributions(self.graph, pairs)
-        has_added = self.added[pairs].any(axis=1)
-        renumbered = (np.cumsum(~self.added) - 1)[pairs]
+        has_added = self.added[self.graph.nodes_of(pairs)].any(axis=1)
+        renumbered = _without_added_nodes(self.graph, self.added, pairs)
         parts: dict[str, Floats] = {}
         for chosen, graph, asked in (
             (~has_added, self._without_added, renumbered),
@@ -191,7 +211,15 @@ class ModelOnGraph:
         return parts
 
 
-def _joined_ranker(usual: Ranker, on_all_nodes: Callable[[], Ranker], added: Array) -> Ranker:
+def _without_added_nodes(graph: Graph, added: Array, numbers: Ints) -> Pairs:
+    """Write queries or pairs in the numbers of the graph without the [nodes] `added` ones."""
+    new_nodes = np.cumsum(~added) - 1
+    return np.asarray(graph.renumbered(numbers, new_nodes, int(new_nodes[-1]) + 1), np.int64)
+
+
+def _joined_ranker(
+    usual: Ranker, on_all_nodes: Callable[[], Ranker], graph: Graph, added: Array
+) -> Ranker:
     """Join two rankers: one for the pairs that have an added node, and one for all the others.
 
     Args:
@@ -199,14 +227,13 @@ def _joined_ranker(usual: Ranker, on_all_nodes: Callable[[], Ranker], added: Arr
         on_all_nodes: Gives the ranker on the whole graph.
     """
     kept = np.flatnonzero(~added).astype(np.int32)
-    numbers = np.cumsum(~added) - 1
 
     def score(pairs: Pairs, _: Ints | None) -> Floats:
         """Score each pair by the ranker that is meant for it."""
-        has_added = added[pairs].any(axis=1)
+        has_added = added[graph.nodes_of(pairs)].any(axis=1)
         if has_added.all():
             return on_all_nodes()(pairs)
-        usual_scores = np.asarray(usual(numbers[pairs[~has_added]]))
+        usual_scores = np.asarray(usual(_without_added_nodes(graph, added, pairs[~has_added])))
         scores = np.empty(len(pairs), usual_scores.dtype)
         scores[~has_added] = usual_scores
         if has_added.any():
@@ -215,11 +242,11 @@ def _joined_ranker(usual: Ranker, on_all_nodes: Callable[[], Ranker], added: Arr
 
     def rows(nodes: Ints, _: Ints | None) -> Csr:
         """Take each node's row from the ranker that is meant for it."""
-        is_added = added[nodes]
+        is_added = added[graph.nodes_of(nodes)]
         parts = []
         if not is_added.all():
             assert usual.rows is not None
-            found = usual.rows(numbers[nodes[~is_added]], None)
+            found = usual.rows(_without_added_nodes(graph, added, nodes[~is_added]), None)
             parts.append(found._replace(indices=kept[found.indices]))
         if is_added.any():
             whole_graph_rows = on_all_nodes().rows

@@ -1,6 +1,6 @@
 """A trained model's best guesses at the missing links, and how far they can be trusted."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lpcli.arrays import Array, Floats, Ints, Pairs
-from lpcli.errors import InputError
+from lpcli.errors import InputError, unknown
 from lpcli.graph.graph import Graph
 from lpcli.models.ranker import Ranker
 from lpcli.models.viewed import ViewedModel
@@ -84,6 +84,7 @@ class Predictor:
     search_pairs: int
     backtests: Backtests
     relocate: Callable[[Ranker], Ranker] | None = None
+    _popularity_orders: dict[str, list[Ints]] = field(default_factory=dict, init=False)
 
     @property
     def ranker(self) -> Ranker:
@@ -107,22 +108,64 @@ class Predictor:
         return self._on_graph.contributions(pairs) if len(pairs) else {}
 
     def request(
-        self, count: int, per_node: bool, max_pairs: int | None = None, among: Array | None = None
+        self,
+        count: int,
+        per_node: bool,
+        max_pairs: int | None = None,
+        among: Array | None = None,
+        relations: Sequence[str] = (),
     ) -> SearchRequest:
-        """Make the request for a search, or raise an InputError if this run cannot search."""
+        """Make the request for a search, or raise an InputError if this run cannot search.
+
+        Args:
+            relations: Those of the run's target relations to seek. By default, all of them.
+        """
         if not self.protocol.teaches_missing_links:
+            is_labelled = self.protocol.negatives == "labelled"
+            lesson = "whether a link is good or bad" if is_labelled else "which way a link points"
             raise InputError(
-                "this run has learned which way a link points, not where one is missing. Give "
-                "--pairs, or train without --negatives reversed."
+                f"this run has learned {lesson}, not where one is missing. Give "
+                f"--pairs, or train without --negatives {self.protocol.negatives}."
             )
         most_pairs = max_pairs or max(self.search_pairs, 10 * count)
-        return SearchRequest(count, per_node, most_pairs, bool(max_pairs), among)
+        chosen = self.chosen_relations(relations)
+        if chosen == self.chosen_relations(()):
+            chosen = ()
+        return SearchRequest(count, per_node, most_pairs, bool(max_pairs), among, chosen)
+
+    def chosen_relations(self, relations: Sequence[str]) -> tuple[str, ...]:
+        """Check that some relations are among the run's targets. If none is named, give all those."""
+        targets = self.protocol.target_relations or self.dataset.graph.relation_names
+        if relations and not targets:
+            raise InputError(f"the links of {self.dataset.name} have no relations to choose from.")
+        for name in relations:
+            if name not in targets:
+                raise InputError(unknown("target relation", name, targets))
+        return tuple(name for name in targets if name in relations or not relations)
+
+    def queries(self, nodes: Ints, inward: bool, request: SearchRequest, are_named: bool) -> Ints:
+        """Give [nodes, relations] the queries that nodes get lists for, with -1 for no list.
+
+        Args:
+            inward: In a directed graph, whether the links into the nodes are sought.
+            are_named: Whether the user has named the nodes. If there is only one relation too,
+                they get its list even where no node like them has that relation.
+        """
+        graph = self.dataset.graph
+        relations = self.chosen_relations(request.relations)
+        ask = graph.queries_about if are_named and len(relations) == 1 else graph.usual_queries
+        is_target = inward | ~graph.is_source(nodes)
+        if not is_target.any():
+            return ask(nodes, relations, False)
+        return np.where(
+            is_target[:, None], ask(nodes, relations, True), ask(nodes, relations, False)
+        )
 
     def top_links(self, request: SearchRequest) -> Prediction:
         """Find the best pairs of the whole graph."""
         on = self._on_graph
-        audience = Audience()
-        nodes = on.linked_nodes(audience)
+        audience = Audience(relations=request.relations)
+        nodes = on.usual_queries(audience, on.linked_nodes(audience))
         scope = on.scope(audience, nodes, request)
         best = on.search(audience, scope).top_k_pairs(nodes, request.count)
         return Prediction(
@@ -130,12 +173,12 @@ class Predictor:
             best.scores,
             self._probabilities(best.pairs, best.scores),
             best.num_scored,
-            exhaustive=on.is_exhaustive(scope),
+            exhaustive=on.is_exhaustive(audience, scope),
             parts=[ListPart(audience, scope, len(best.pairs))],
         )
 
     def recommend(self, nodes: Ints, inward: bool, request: SearchRequest) -> Prediction:
-        """Find the best partners of each of some distinct nodes, in their order.
+        """Find the best partners of each of some distinct nodes, or typed queries, in their order.
 
         Args:
             inward: In a directed graph, whether the links into the nodes are sought.
@@ -147,7 +190,7 @@ class Predictor:
         scores: list[Floats] = [np.zeros(0, np.float32)]
         parts = []
         num_scored = 0
-        for audience, places in self._by_audience(nodes, inward):
+        for audience, places in self._by_audience(nodes, inward, request):
             group = nodes[places]
             scope = on.scope(audience, group, request)
             best = on.search(audience, scope, request.among).top_k_per_node(group, request.count)
@@ -166,7 +209,7 @@ class Predictor:
             self._probabilities(all_pairs, all_scores),
             num_scored,
             np.concatenate(owners)[order],
-            all(on.is_exhaustive(part.scope) for part in parts),
+            all(on.is_exhaustive(part.audience, part.scope) for part in parts),
             parts,
         )
 
@@ -186,9 +229,11 @@ class Predictor:
 
     def planned_parts(self, nodes: Ints, request: SearchRequest) -> list[ListPart]:
         """Say how a search from these nodes would go, without making it."""
+        nodes = self.queries(nodes, False, request, are_named=False)
+        nodes = nodes[nodes >= 0]
         return [
             ListPart(audience, self._on_graph.scope(audience, nodes[places], request), len(places))
-            for audience, places in self._by_audience(nodes, inward=False)
+            for audience, places in self._by_audience(nodes, False, request)
         ]
 
     def sources(self) -> Ints:
@@ -198,9 +243,15 @@ class Predictor:
         nodes = np.flatnonzero(is_served)
         return nodes[graph.is_source(nodes)]
 
-    def popular_partners(self, of_target: bool, request: SearchRequest) -> Ints:
-        """List the best partners for an unknown source, or an unknown target: the most linked."""
-        order = self._by_popularity[0 if of_target else 1]
+    def popular_partners(self, of_target: bool, relation: str, request: SearchRequest) -> Ints:
+        """List the best partners for an unknown source, or an unknown target: the most linked.
+
+        Args:
+            relation: In a typed graph, the relation whose links count.
+        """
+        if relation not in self._popularity_orders:
+            self._popularity_orders[relation] = self._by_popularity(relation)
+        order = self._popularity_orders[relation][0 if of_target else 1]
         if request.among is not None:
             order = order[request.among[order]]
         return order[: request.count]
@@ -223,17 +274,19 @@ class Predictor:
         start = self.dataset.clock.describe_time(self.dataset.graph.timeline.times[-1])
         return Horizon(length, clock.describe_span(length), start)
 
-    def _by_audience(self, nodes: Ints, inward: bool) -> Iterator[tuple[Audience, Ints]]:
+    def _by_audience(
+        self, nodes: Ints, inward: bool, request: SearchRequest
+    ) -> Iterator[tuple[Audience, Ints]]:
         """Yield each audience, linked nodes first, with its places in `nodes` in order of node."""
         graph = self.dataset.graph
         order = np.argsort(nodes)
-        is_new = graph.degrees[nodes[order]] == 0
+        is_new = graph.degrees[graph.nodes_of(nodes[order])] == 0
         is_target = inward | ~graph.is_source(nodes[order])
         for newcomers in (False, True):
             for targets in (False, True):
                 places = order[(is_new == newcomers) & (is_target == targets)]
                 if len(places):
-                    yield Audience(newcomers, targets), places
+                    yield Audience(newcomers, targets, request.relations), places
 
     def _probabilities(self, pairs: Pairs, scores: Floats) -> Floats:
         """Turn scores into probabilities, by a curve that depends on the pair alone.
@@ -242,10 +295,13 @@ class Predictor:
         newcomers has none.
         """
         probabilities = np.full(len(pairs), np.nan)
+        if self.protocol.negatives == "labelled":
+            calibration = self.backtests.calibration_of_signs()
+            return calibration(scores) if calibration else probabilities
         if not self.protocol.teaches_missing_links:
             return probabilities
         graph = self.dataset.graph
-        is_new = graph.degrees[pairs] == 0
+        is_new = graph.degrees[graph.nodes_of(pairs)] == 0
         new_ends = is_new.sum(axis=1)
         has_new_target = is_new[:, 1] & graph.has_roles
         by_audience = {
@@ -261,7 +317,8 @@ class Predictor:
     @cached_property
     def _on_graph(self) -> ModelOnGraph:
         """The model on the dataset's whole graph."""
-        graph = self.dataset.graph
+        is_labelled = self.protocol.negatives == "labelled"
+        graph = self.dataset.labelled_graph if is_labelled else self.dataset.graph
         added = None
         if self.dataset is not self.trained_on:
             is_added = (graph.degrees == 0) & (self._trained_numbers < 0)
@@ -285,17 +342,17 @@ class Predictor:
             [self.trained_on.names.numbers(names.of_side(side), side) for side in sides]
         )
 
-    @cached_property
-    def _by_popularity(self) -> list[Ints]:
-        """The linked sources and the linked targets, each with the most popular first.
+    def _by_popularity(self, relation: str) -> list[Ints]:
+        """List the linked sources and the linked targets, each with the most popular first.
 
         In a forecast, that is by their events of the latest period, and only then by their links.
         """
-        graph = self.dataset.graph
+        graph = self.dataset.graph.merged([relation])
         latest = graph.links[:0]
         if self.horizon:
             events = graph.timeline
-            latest = events.pairs[events.times > events.times[-1] - self.horizon.length]
+            start = self.dataset.graph.timeline.times[-1] - self.horizon.length
+            latest = events.pairs[events.times > start]
         orders: list[Ints] = []
         for end, side in enumerate((graph.sources, graph.targets)):
             degrees = graph.in_degrees if end else graph.out_degrees
@@ -307,5 +364,6 @@ class Predictor:
 
     def _require_scorable(self, nodes: Ints) -> None:
         """Raise an InputError if some of the nodes are newcomers, and the model serves none."""
-        if self.dataset.graph.is_newcomer[nodes].any():
+        graph = self.dataset.graph
+        if graph.is_newcomer[graph.nodes_of(nodes)].any():
             self.model.require_new_nodes()

@@ -9,8 +9,11 @@ import numpy as np
 from lpcli.arrays import Floats, Ints, Pairs
 from lpcli.features.content import row_dots, unit_features
 from lpcli.graph.csr import Csr
+from lpcli.graph.typed_graph import TypedGraph
 from lpcli.kernels.neighbours import common_neighbour_sums
 from lpcli.prediction.evidence import Evidence
+from lpcli.prediction.path_reasons import path_reasons
+from lpcli.prediction.reason import Reason
 from lpcli.tasks.dataset import Dataset
 from lpcli.wording import plural, some
 
@@ -23,20 +26,6 @@ _POPULAR_SHARE = 0.05  # of the targets, by their number of links
 _RECENT_SHARE = 0.05  # of the events
 
 
-class Reason(NamedTuple):
-    """One thing that speaks for a predicted pair.
-
-    Attributes:
-        kind: The name of the rule that found it, such as "shared" or "popular".
-        text: The sentence that the user reads, which names both nodes of the pair.
-        nodes: The ids that the sentence names, beside the pair's own.
-    """
-
-    kind: str
-    text: str
-    nodes: tuple[str, ...] = ()
-
-
 class _BestMatches(NamedTuple):
     """For each pair, the most similar node that was found, and its cosine; 0 if none was."""
 
@@ -45,8 +34,15 @@ class _BestMatches(NamedTuple):
 
 
 def gather_reasons(dataset: Dataset, pairs: Pairs, evidence: list[Evidence]) -> list[list[Reason]]:
-    """Give each pair its few strongest reasons, or its distance if nothing else speaks for it."""
-    finder = _ReasonFinder(dataset, pairs, evidence)
+    """Give each pair its few strongest reasons, or its distance if nothing else speaks for it.
+
+    In a typed graph the pair's paths come first. The other reasons ignore the links' types.
+    """
+    graph = dataset.graph
+    by_paths: list[list[Reason]] = [[]] * len(pairs)
+    if isinstance(graph, TypedGraph):
+        by_paths = path_reasons(graph, dataset.names, pairs)
+    finder = _ReasonFinder(dataset, np.asarray(graph.nodes_of(pairs), np.int64), evidence)
     strongest_first = [
         finder.earlier_contact,
         finder.shared_neighbours,
@@ -59,7 +55,7 @@ def gather_reasons(dataset: Dataset, pairs: Pairs, evidence: list[Evidence]) -> 
     all_reasons = []
     for index in range(len(pairs)):
         found = [find(index) for find in strongest_first]
-        reasons = [reason for reason in found if reason]
+        reasons = [*by_paths[index], *filter(None, found)]
         all_reasons.append(reasons[:MOST_REASONS] or [finder.distance(index)])
     return all_reasons
 
@@ -79,7 +75,7 @@ class _ReasonFinder:
             evidence: The neighbourhood statistics of each pair, in the same order.
         """
         self._dataset = dataset
-        self._graph = dataset.graph
+        self._graph = dataset.graph.merged()
         self._ids = dataset.names.ids
         self._pairs = pairs
         self._evidence = evidence

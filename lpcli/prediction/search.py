@@ -35,10 +35,13 @@ class Audience(NamedTuple):
         newcomers: Whether the nodes have no link.
         targets: Whether they are the second end of their links: the targets of a bipartite graph
             or, in a directed graph, nodes whose incoming links are sought.
+        relations: In a typed graph, the relations that they are asked about. If none is named,
+            those are all of the run's target relations.
     """
 
     newcomers: bool = False
     targets: bool = False
+    relations: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +54,7 @@ class SearchRequest:
         most_pairs: How many pairs the search may score.
         user_set_limit: Whether the user chose `most_pairs`. It then binds a model with rows too.
         among: [nodes] marks the only nodes that may be proposed, if there is such a restriction.
+        relations: As in `Audience`.
     """
 
     count: int
@@ -58,6 +62,7 @@ class SearchRequest:
     most_pairs: int
     user_set_limit: bool = False
     among: Array | None = None
+    relations: tuple[str, ...] = ()
 
 
 class Scope(NamedTuple):
@@ -111,7 +116,8 @@ def choose_scope(
 def _count_all_pairs(candidates: Candidates) -> int:
     """Count the candidates of all the sources that are present."""
     graph = candidates.excluded
-    total = int(candidates.count(np.flatnonzero(candidates.present_on(graph.sources))).sum())
+    sources = np.flatnonzero(candidates.present_on(graph.sources))
+    total = int(candidates.count(sources).sum()) * max(len(graph.relation_names), 1)
     return total if graph.has_roles else total // 2
 
 
@@ -187,7 +193,7 @@ class Search:
 
     def _depth(self, count: int, fewest: int) -> int:
         """Say how many pairs to keep for `rescore`, so that the `count` best are among them."""
-        if not (self.rescore and self._sees_one_end):
+        if not (self.rescore and self.ranker.retrieves):
             return count
         all_pairs = self.scope.width**2
         if self.scope.kind == "every pair" and all_pairs <= 2 * _FEW_PAIRS:

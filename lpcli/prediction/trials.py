@@ -26,7 +26,8 @@ class Trial(NamedTuple):
     """A graph to search, with the links that the search should find.
 
     Attributes:
-        nodes: Those that would get a list, whether they have a hidden link or not.
+        nodes: Those that would get a list, whether they have a hidden link or not. In a typed
+            graph these are queries, each about a node and a relation.
         hidden: The test links that can be found, as the search sees them.
         known_share: The share of the nodes' missing links that `hidden` holds.
     """
@@ -46,9 +47,9 @@ def findable_links(known: Graph, test_links: Pairs, of_newcomers: bool, repeats:
     is_linked = known.degrees > 0
     candidates = Candidates.from_graph(known, repeats).among(is_linked)
     is_searched = ~is_linked if of_newcomers else is_linked
-    is_findable = is_searched[test_links[:, 0]] & candidates.contains(test_links)
+    is_findable = is_searched[known.nodes_of(test_links[:, 0])] & candidates.contains(test_links)
     if not known.directed:
-        is_findable |= is_searched[test_links[:, 1]] & candidates.contains(test_links[:, ::-1])
+        is_findable |= is_searched[test_links[:, 1]] & candidates.contains(known.turned(test_links))
     return known.on_same_nodes(test_links[is_findable])
 
 
@@ -111,8 +112,9 @@ class Trials:
     def _trial(self, on: ModelOnGraph, audience: Audience, is_asked: Array) -> Trial:
         """Make the trial in which the nodes of a [nodes] mask seek their test links."""
         test_links = self.task.test.positives
+        test_links = test_links[on.graph.is_of_relations(test_links, on.relations_of(audience))]
         if audience.targets and on.graph.directed:
-            test_links = test_links[:, ::-1]
+            test_links = on.graph.turned(test_links)
         repeats = self.task.rules.repeats
         hidden = findable_links(on.as_searched(audience), test_links, audience.newcomers, repeats)
-        return Trial(on, np.flatnonzero(is_asked), hidden)
+        return Trial(on, on.usual_queries(audience, np.flatnonzero(is_asked)), hidden)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,8 +16,10 @@ from lpcli.errors import InputError
 from lpcli.graph.events import Events
 from lpcli.graph.graph import Features, Graph
 from lpcli.graph.node_names import NodeNames
+from lpcli.graph.typed_graph import TypedGraph
 from lpcli.io.attributes.attribute_files import Attributes, split_off_ids
 from lpcli.io.attributes.encoders import ColumnEncoder, encoders_from_arrays
+from lpcli.io.known_pairs import require_known_relations, with_relation_column
 from lpcli.io.links.pair_rows import PairRows, read_pairs
 from lpcli.io.reading import Reading
 from lpcli.io.tables import values
@@ -24,6 +27,7 @@ from lpcli.io.tables.column_options import find_column
 from lpcli.io.tables.table import FileTable
 from lpcli.io.tables.times import read_times
 from lpcli.io.tables.vocabulary import NODE_KEYS, name_key
+from lpcli.io.typed_links import both_ways, read_node_types, with_node_types
 from lpcli.tasks.dataset import Dataset
 from lpcli.tasks.own_data import OwnData
 from lpcli.wording import some
@@ -60,7 +64,8 @@ def update_reading(dataset: Dataset, options: Mapping[str, Any]) -> Reading:
 def read_new_links(dataset: Dataset, table: FileTable, reading: Reading) -> NewLinks:
     """Read a table of links, which must have whatever weights and times the dataset has."""
     graph = dataset.graph
-    rows = read_pairs(table, reading, dataset.own.end_names)
+    rows = read_pairs(table, with_relation_column(table, dataset, reading), dataset.own.end_names)
+    require_known_relations(rows, dataset)
     table = rows.table
     if len(rows.lines_without_id):
         where = f"{table.path}, {table.unit} {rows.lines_without_id[0]}"
@@ -96,7 +101,8 @@ def read_new_attributes(dataset: Dataset, table: FileTable, side: int | None) ->
     Its ids are in the first other column, unless a later one is called `id` or the like.
     """
     encoders = [encoder for encoder in _encoders(dataset) if encoder.columns]
-    if not encoders:
+    type_column = dataset.own.reading.get("node_type")
+    if not (encoders or type_column):
         raise InputError("the model was trained without a table of attributes, so it takes none.")
     if not table.header:
         table = table.with_first_row_as_header()
@@ -106,6 +112,7 @@ def read_new_attributes(dataset: Dataset, table: FileTable, side: int | None) ->
     if side is None and dataset.graph.bipartite:
         raise InputError("say whose attributes these are, with source_features or target_features.")
     needed = [name for each in encoders if each.side in (None, side) for name in each.columns]
+    needed += [name for name in table.names if name.lower() == str(type_column).lower()]
     lacking = [name for name in needed if name not in table.names]
     if lacking or not needed:
         problem = f"lacks {some(lacking)}" if lacking else "is about a side that had none"
@@ -123,23 +130,38 @@ def read_new_attributes(dataset: Dataset, table: FileTable, side: int | None) ->
 
 
 def updated_dataset(
-    dataset: Dataset, links: NewLinks | None, attributes: Sequence[Attributes]
+    dataset: Dataset,
+    links: NewLinks | None,
+    attributes: Sequence[Attributes],
+    is_labelled: bool = False,
 ) -> Dataset:
-    """Make the dataset that has the new links and attributes too, with the nodes that they name."""
+    """Make the dataset that has the new links and attributes too, with the nodes that they name.
+
+    Args:
+        is_labelled: Whether the rows under the least weight are negatives, whose ids are nodes too.
+    """
     old_names = dataset.names
     ids: list[list[Any]] = [[old_names.of_side(0)], [old_names.of_side(1)]]
     if links:
         for side, column in enumerate(links.rows.ids):
-            ids[side].append(column.filter(links.is_link).dictionary_decode())
+            ids[side].append(column.filter(links.is_link | is_labelled).dictionary_decode())
     for table in attributes:
         ids[table.side or 0].append(table.ids)
     names, numbers = _in_old_order(
         old_names, NodeNames.from_ids(ids[0], ids[1], dataset.graph.bipartite)
     )
+    names = replace(names, relations=old_names.relations)
 
-    empty = Graph.empty(len(names.ids), None, names.first_side, dataset.graph.directed)
+    empty = _empty_graph(dataset, names, numbers, attributes)
     new_pairs = links.rows.numbered(names) if links else empty.links
+    has_no_direction = dataset.own.reading.get("directed") is False and not empty.bipartite
+    if links and isinstance(empty, TypedGraph) and has_no_direction:
+        new_pairs = both_ways(empty, new_pairs)
+        columns = (None if each is None else np.tile(each, 2) for each in links[1:])
+        links = NewLinks(links.rows, *columns)  # type: ignore[arg-type]
     graph = _joined_graph(empty, dataset.graph, numbers, links, new_pairs)
+    if isinstance(graph, TypedGraph):
+        graph = graph.admitting(graph.links)
     was_newcomer = np.ones(graph.num_nodes, bool)
     was_newcomer[numbers] = dataset.graph.is_newcomer
     is_newcomer = was_newcomer & (graph.degrees == 0)
@@ -149,7 +171,7 @@ def updated_dataset(
         newcomers=is_newcomer if is_newcomer.any() else None,
     )
 
-    own = _with_filtered_rows(dataset.own, graph, numbers, links, new_pairs)
+    own = _with_filtered_rows(dataset, graph, numbers, links, new_pairs)
     titles = None
     if own.node_titles:
         titles = np.full(graph.num_nodes, "", object)
@@ -181,11 +203,28 @@ def _in_old_order(old: NodeNames, by_id: NodeNames) -> tuple[NodeNames, Ints]:
     return names, np.argsort(order)[numbers]
 
 
+def _empty_graph(
+    dataset: Dataset, names: NodeNames, numbers: Ints, attributes: Sequence[Attributes]
+) -> Graph:
+    """Make a graph of the dataset's kind on all the nodes, of which the old have these `numbers`."""
+    old = dataset.graph
+    empty = Graph.empty(len(names.ids), None, names.first_side, old.directed)
+    if not isinstance(old, TypedGraph):
+        return empty
+    if not old.relations.has_node_types:
+        return TypedGraph.on_nodes_of(empty, old.relations)
+    type_of_node = np.full(empty.num_nodes, "", object)
+    type_of_node[numbers] = np.array(old.relations.type_names, object)[old.declared_types]
+    read_node_types(attributes, names, dataset.own.reading["node_type"], type_of_node)
+    return TypedGraph.on_nodes_of(empty, *with_node_types(old.relations, type_of_node))
+
+
 def _joined_graph(
     empty: Graph, old: Graph, numbers: Ints, links: NewLinks | None, new_pairs: Pairs
 ) -> Graph:
     """Put the old links, whose nodes now have these `numbers`, and the new ones on the nodes."""
-    pairs = numbers[old.events.pairs if old.events else old.links].astype(np.int64)
+    old_pairs = old.events.pairs if old.events else old.links
+    pairs = old.renumbered(old_pairs, numbers, empty.num_nodes).astype(np.int64)
     weights = old.events.weights if old.events else old.weights
     times = old.events.times if old.events else None
     if links:
@@ -200,19 +239,21 @@ def _joined_graph(
 
 
 def _with_filtered_rows(
-    own: OwnData, graph: Graph, numbers: Ints, links: NewLinks | None, new_pairs: Pairs
+    dataset: Dataset, graph: Graph, numbers: Ints, links: NewLinks | None, new_pairs: Pairs
 ) -> OwnData:
     """Number the old rows under the least weight anew, and add the new such rows."""
+    own = dataset.own
+    renumbered = partial(dataset.graph.renumbered, new_nodes=numbers, num_nodes=graph.num_nodes)
     is_filtered = (new_pairs >= 0).all(axis=1) & (~links.is_link if links else False)
     if own.filtered is None and not is_filtered.any():
         return own
-    old_pairs = graph.links[:0] if own.filtered is None else numbers[own.filtered]
+    old_pairs = graph.links[:0] if own.filtered is None else renumbered(own.filtered)
     pairs = np.concatenate([old_pairs, new_pairs[is_filtered]], dtype=np.int64)
     own = replace(own, filtered=graph.on_same_nodes(pairs[~graph.has_links(pairs)]).links)
     if graph.events is None or own.filtered_times_are_lost or own.order_is_random:
         return own
     old = own.filtered_events or Events(graph.links[:0], np.zeros(0))
-    pairs = np.concatenate([numbers[old.pairs], new_pairs[is_filtered]])
+    pairs = np.concatenate([renumbered(old.pairs), new_pairs[is_filtered]])
     new_times = links.times[is_filtered] if links and links.times is not None else np.zeros(0)
     events = Events.in_order(graph.oriented(pairs), np.concatenate([old.times, new_times]))
     return replace(own, filtered_events=events if len(events) else None)

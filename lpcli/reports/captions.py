@@ -175,7 +175,7 @@ def _is_brief(sentences: list[str]) -> bool:
 
 
 def _what_is_ignored(entries: list[Entry]) -> list[str]:
-    """Say which rows ran without the graph's direction or weights, as their runs recorded it."""
+    """Say which rows ran without a graph's direction, weights or types, as their runs recorded it."""
     rows = defaultdict(list)
     for entry in entries:
         ignored = entry.runs[0].result.details.get("ignored") if entry.runs else None
@@ -183,6 +183,7 @@ def _what_is_ignored(entries: list[Entry]) -> list[str]:
             rows[ignored].append(entry.title)
     return [
         f"{', '.join(names)} {'ignore' if len(names) > 1 else 'ignores'} {ignored}"
+        + (" (the links of the target relations are merged)" if "relations" in str(ignored) else "")
         for ignored, names in rows.items()
     ]
 

@@ -3,11 +3,17 @@
 from dataclasses import asdict
 from typing import Any
 
+from lpcli.graph.copies import describe_copies
+from lpcli.graph.typed_graph import TypedGraph
 from lpcli.reports.table import Cell, Line, Table
 from lpcli.tasks.dataset import Dataset
 from lpcli.tasks.protocol import Protocol
 from lpcli.tasks.statistics import SplitStatistics, describe_split, part_times
 from lpcli.tasks.task import Task
+from lpcli.tasks.typed_resplits import TypedFolds
+from lpcli.wording import plural, some
+
+_RELATIONS_SHOWN = 20
 
 
 def description_tables(
@@ -17,6 +23,8 @@ def description_tables(
     tables = [_graph_table(title, dataset)]
     if dataset.own.first_links:
         tables.append(_first_links_table(dataset))
+    if dataset.statistics.relations:
+        tables.append(_relations_table(dataset.statistics.relations, protocol.target_relations))
     tables.append(_split_table(dataset, task, protocol, seed))
     return tables
 
@@ -27,6 +35,7 @@ def split_document(dataset: Dataset, task: Task) -> dict[str, Any]:
     return asdict(counts) | {
         "valid_coverage": counts.valid_coverage.model_dump(),
         "test_coverage": counts.test_coverage.model_dump(),
+        "held_out_together": _copies_held_out_together(task),
         "times": _written_times(dataset, task),
     }
 
@@ -37,7 +46,8 @@ def _graph_table(title: str, dataset: Dataset) -> Table:
     facts = {
         "nodes": graph.nodes,
         "links": graph.edges,
-        "of them two-way": graph.two_way_links or None,
+        "of them two-way": None if graph.relations else graph.two_way_links or None,
+        "relations": len(graph.relations) or None,
         "events": graph.events,
         "nodes without a link": graph.isolated_nodes,
         "of them newcomers": graph.newcomers or None,
@@ -68,6 +78,29 @@ def _first_links_table(dataset: Dataset) -> Table:
     return Table("first links", "The first links, as they were read", ends, others, lines)
 
 
+def _relations_table(counts: dict[str, int], targets: tuple[str, ...]) -> Table:
+    """Tabulate the links of the target relations, and then of the largest others."""
+    names = sorted(counts, key=lambda name: (name not in targets, -counts[name], name))
+    lines = [
+        Line(
+            [name],
+            [_number_cell(counts[name]), Cell("yes" if name in (targets or names) else "no")],
+        )
+        for name in names[:_RELATIONS_SHOWN]
+    ]
+    num_others = len(names) - len(lines)
+    notes = [f"The JSON also has the other {plural(num_others, 'relation')}."] if num_others else []
+    return Table("relations", "The relations", [""], ["links", "target"], lines, notes)
+
+
+def _copies_held_out_together(task: Task) -> list[str]:
+    """Say which relations are copies of one another, if the split has kept their rows together."""
+    resplit = task.rules.resplit
+    if isinstance(resplit, TypedFolds) and isinstance(task.train, TypedGraph):
+        return describe_copies(task.train, list(resplit.copies))
+    return []
+
+
 def _split_table(dataset: Dataset, task: Task, protocol: Protocol, seed: int) -> Table:
     """Tabulate the links, negatives and times of the training, validation and test parts."""
     split = describe_split(task)
@@ -83,8 +116,12 @@ def _split_table(dataset: Dataset, task: Task, protocol: Protocol, seed: int) ->
     for part, coverage in (("validation", split.valid_coverage), ("test", split.test_coverage)):
         if coverage.untested:
             notes.append(f"{coverage.describe(f'{part} links')}.")
+    if copies := _copies_held_out_together(task):
+        notes.append(f"A link is held out together with its copies: {some(copies)}.")
     if protocol.negatives == "reversed":
         pool = "the links' reverses"
+    elif protocol.negatives == "labelled":
+        pool = "the labelled ones"
     elif split.train_negatives:
         pool = "the supplied ones"
     else:

@@ -16,6 +16,8 @@ MODEL_TITLES = {
     "katz": "Katz",
     "ppr": "PPR",
     "mf": "MF",
+    "complex": "ComplEx-N3",
+    "rotate": "RotatE",
     "mlp": "MLP",
     "gcn": "GCN",
     "sage": "GraphSAGE",
@@ -58,6 +60,10 @@ MODEL_TITLES = {
 # The files of charts are named after these titles, so each has the letters of its dataset's name.
 DATASET_TITLES = {
     "cora": "Cora",
+    "wn18rr": "WN18RR",
+    "fb15k-237": "FB15k-237",
+    "codex-s": "CoDEx-S",
+    "umls": "UMLS",
     "citeseer": "CiteSeer",
     "pubmed": "PubMed",
     "texas": "Texas",

@@ -15,13 +15,15 @@ from lpcli.reports.table import Cell, Line, Table
 
 if TYPE_CHECKING:
     from lpcli.prediction.evidence import Evidence
-    from lpcli.prediction.reasons import Reason
+    from lpcli.prediction.reason import Reason
 
 Row: TypeAlias = dict[str, Any]
 Columns: TypeAlias = dict[str, Any]  # each an array or a list, with a value for each row
 
+NO_TARGET_RELATION = "not a target relation"  # the note of a pair that gets no score for that
+
 _REPLACED = ("score", "probability")
-_IN_THE_TERMINAL = ("rank", "score", "probability", "note")
+_IN_THE_TERMINAL = ("relation", "rank", "score", "probability", "note")
 _REMEMBERED_IDS = 2**17  # with their quoted form, since an id stands in many rows
 
 
@@ -45,13 +47,14 @@ class Listing:
     """The rows of an answer.
 
     Attributes:
-        pairs: [rows, 2] node numbers, with -1 for an id that the graph lacks.
-        ids: [rows, 2] the same as the user's ids.
+        pairs: [rows, 2] as the graph numbers them, with -1 for what it cannot score.
+        ids: [rows, 2] the user's ids of their ends.
         scores: [rows], which is NaN if a pair has an unknown id.
         probabilities: [rows], which is also NaN if no backtest speaks of the pair.
         notes: [rows] a few words on an unusual pair, such as "known link". Otherwise empty.
         ranks: In lists by node, [rows] each pair's place in its list, from 1.
         titles: [rows, 2] the names to show beside the ids, if the nodes have any.
+        relations: [rows] the name of each pair's relation, if the graph is typed.
     """
 
     pairs: Pairs
@@ -61,6 +64,7 @@ class Listing:
     notes: Array
     ranks: Ints | None
     titles: Array | None
+    relations: Array | None = None
 
     def columns(self, explanation: Explanation | None = None) -> Columns:
         """Name the columns, in their order. There is a `note` only if some pair has one.
@@ -71,6 +75,7 @@ class Listing:
         columns: Columns = {
             "source": self.ids[:, 0],
             "target": self.ids[:, 1],
+            **({} if self.relations is None else {"relation": self.relations}),
             "score": self.scores.astype(str).astype(float),  # a 32-bit float's shortest digits
             "probability": np.array([float(f"{each:.4g}") for each in self.probabilities.tolist()]),
         }

@@ -24,6 +24,7 @@ class SearchSummary:
         left_out: How many nodes without a link took no part.
         is_optimistic: Whether the backtest knew of filtered rows from after its cutoff.
         rule: The simple rule that gave the scores, if the model has delivered one.
+        is_typed: Whether the links have relations, so that a node has a list for each.
     """
 
     prediction: "Prediction"
@@ -35,6 +36,7 @@ class SearchSummary:
     left_out: int
     is_optimistic: bool
     rule: str | None
+    is_typed: bool = False
 
     def lines(self) -> list[str]:
         """Say from when the answer holds, what was searched, and its precision and recall."""
@@ -90,6 +92,8 @@ class SearchSummary:
                 text += f" The candidates held {share:.1%} of the backtest's hidden links."
         if self.left_out:
             text += f" {plural(self.left_out, 'node')} without a link took no part."
+        if self.is_typed:
+            text += " A node is asked only about the relations that nodes like it have."
         return text
 
     def _precision(self, backtest: "BacktestMetrics") -> str:
@@ -117,6 +121,8 @@ class SearchSummary:
             return f"Its recall of the {plural(backtest.hidden_links, 'hidden link')} was {recall}."
         audience = next(part.audience for part in self.prediction.parts if part.size)
         nodes = plural(backtest.searches, "newcomer" if audience.newcomers else "linked node")
+        if self.is_typed:
+            nodes = plural(backtest.searches, "list")
         return (
             f"Recall@{request.count} was {recall}, as a mean over {nodes} with a hidden link. "
             f"Beside it: {_rules(backtest, 'recall')}."

@@ -96,6 +96,7 @@ class Figure:
     leak: str | None = None
     fewer_splits: bool = False  # than another row of its column
     reference_runs: int = 0  # of `n`
+    relation: str | None = None  # in a table by relation
 
 
 @dataclass(frozen=True)

@@ -113,6 +113,9 @@ def _take_apart(run: Run) -> tuple[dict[str, Any], list[Any]]:
     result = document["result"]
     test = result.pop("test")
     valid = result.pop("valid")
+    by_relation = _in_one_metric(result.pop("by_relation"), run.spec.setup.protocol.metric)
+    if by_relation:
+        result["by_relation"] = by_relation
     values = {
         "split_seed": spec["split_seed"],
         "seed": spec["seed"],
@@ -141,6 +144,14 @@ def _take_apart(run: Run) -> tuple[dict[str, Any], list[Any]]:
         "columns": list(values),
     }
     return shared, list(values.values())
+
+
+def _in_one_metric(by_relation: dict[str, Any], metric: str) -> dict[str, Any]:
+    """Keep only one metric of each relation, since a graph can have hundreds of relations."""
+    return {
+        relation: scores | {"metrics": {metric: scores["metrics"][metric]}}
+        for relation, scores in by_relation.items()
+    }
 
 
 def _rounded(value: object) -> object:

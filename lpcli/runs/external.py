@@ -44,7 +44,7 @@ class _GivenScores:
     def ranker(self) -> Ranker:
         """Make a Ranker whose rows have the given pairs. Under full ranking the rest rank last."""
         indptr, indices, _ = self.scored.outgoing
-        nodes = np.repeat(np.arange(self.scored.num_nodes), np.diff(indptr))
+        nodes = np.repeat(np.arange(self.scored.num_queries), np.diff(indptr))
         rows = Csr(indptr, indices, self(np.column_stack([nodes, indices])))
         width = max(int(rows.sizes.max()), 1)
         return Ranker.with_rows(self, rows.take_rows, width)
@@ -110,7 +110,7 @@ def _evaluate_file(
     scores = _read_scores(path, dataset, encoding)
     missing = scores.unscored_pairs(task.test)
     if len(missing):
-        example = " – ".join(dataset.names.ids[node] for node in missing[0])
+        example = " – ".join(dataset.names.ids[node] for node in dataset.graph.nodes_of(missing[0]))
         raise InputError(
             f"{path} has no score for {len(missing):,} test pairs, such as {example}. Score every "
             "row of test.csv, and give the dataset, options and seed that it was exported with."
@@ -121,6 +121,7 @@ def _evaluate_file(
         valid=evaluate(scores, task.valid).metrics if has_valid else dict.fromkeys(METRICS),
         test=test.metrics,
         nearly_constant=nearly_constant(test.scores),
+        by_relation=test.by_relation(task.train),
         test_coverage=task.test.coverage,
         details={"scores": path.name},
     )

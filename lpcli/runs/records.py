@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationInfo, field_validator
 
+from lpcli.evaluation.evaluation import RelationScores
 from lpcli.evaluation.metrics import Metrics
 from lpcli.runs.budget import Budget
 from lpcli.runs.migrations.added_settings import with_added_settings, without_added_settings
@@ -142,6 +143,7 @@ class Result(BaseModel, frozen=True):
     nearly_constant: bool  # whether the test's scores hardly differ, so that its metrics mislead
     details: dict[str, str | int | float]  # whatever else the model reports of itself
     test_coverage: Coverage | None = None  # None in runs from before version 0.3
+    by_relation: dict[str, RelationScores] = {}  # the test of a typed graph, relation by relation
     # The costs, none of which is known for another program's scores.
     epochs: int | None = None
     best_epoch: int | None = None

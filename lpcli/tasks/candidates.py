@@ -38,6 +38,10 @@ class Candidates:
     pair with the node. In a stream the last two depend on the query's cutoff. The methods that take
     no cutoffs are for an input that never changes.
 
+    In a typed graph, the `nodes` of these methods are queries about a node and a relation. A
+    candidate must then also be of a type that the relation joins, and some relations allow the node
+    itself. `masks`, `sample_distinct`, `fill_up` and `pairs` are only for graphs without types.
+
     Attributes:
         excluded: The graph whose links are the excluded pairs, usually the known links.
         arrivals: [nodes] the position of the event with which each node is present, or NEVER.
@@ -68,43 +72,48 @@ class Candidates:
 
     def excluding(self, pairs: Pairs) -> "Candidates":
         """Exclude more pairs."""
-        return replace(self, excluded=self.excluded.view(direction=True).with_links(pairs))
+        return replace(self, excluded=self.excluded.links_alone.with_links(pairs))
 
     @property
     def reversed(self) -> "Candidates":
         """The candidates for the links into each node of a directed graph, not out of it."""
-        return replace(self, excluded=self.excluded.view(direction=True).reversed)
+        return replace(self, excluded=self.excluded.links_alone.reversed)
 
     # Who is a candidate
 
     def is_present(self, nodes: Ints, cutoffs: Cutoffs | None = None) -> Array:
         """Say of each node whether it is present at its cutoff."""
-        return np.asarray(self.arrivals[nodes] < _or_frozen(cutoffs, len(nodes)).visible)
+        arrivals = self.arrivals[self.excluded.nodes_of(nodes)]
+        return np.asarray(arrivals < _or_frozen(cutoffs, len(nodes)).visible)
 
     def contains(self, pairs: Ints, cutoffs: Cutoffs | None = None) -> Array:
         """Say of each of [pairs, 2] whether its second node is a candidate of its first."""
         cutoffs = _or_frozen(cutoffs, len(pairs))
         nodes, partners = pairs.T
         graph = self.excluded
-        is_opposite = np.where(
-            graph.is_source(nodes), graph.is_target(partners), graph.is_source(partners)
-        )
+        is_in_pool = graph.partner_pools[graph.pool_of(nodes), partners]
+        is_other = (graph.nodes_of(nodes) != partners) | graph.may_loop(nodes)
         positions = graph.positions(pairs)
         is_excluded = positions >= 0
         if self.excluded_since is not None:
             is_excluded &= self.excluded_since[positions] < cutoffs.earlier
         is_present = self.is_present(partners, cutoffs)
-        return np.asarray(is_opposite & (nodes != partners) & is_present & ~is_excluded)
+        return np.asarray(is_in_pool & is_other & is_present & ~is_excluded)
 
     def count(self, nodes: Ints) -> Ints:
         """Count the candidates of each node."""
-        return np.asarray(self._counts[nodes])
+        counts = self.count_present(nodes) - self._num_excluded[nodes]
+        return np.asarray(counts - self._is_barred_from_itself(nodes))
 
     def count_present(self, nodes: Ints, cutoffs: Cutoffs | None = None) -> Ints:
         """Count the present nodes opposite each node, which is an upper bound on its candidates."""
         visible = _or_frozen(cutoffs, len(nodes)).visible
-        sources, targets = (self.arrivals[side].searchsorted(visible) for side in self._by_arrival)
-        return np.where(self.excluded.is_source(nodes), targets, sources)
+        pools = self.excluded.pool_of(nodes)
+        counts = np.empty(len(nodes), np.int64)
+        for pool in np.flatnonzero(np.bincount(pools)).tolist():
+            is_in_pool = pools == pool
+            counts[is_in_pool] = self._pool_arrivals[pool].searchsorted(visible[is_in_pool])
+        return counts
 
     def masks(self, nodes: Ints) -> Iterator[Array]:
         """Yield for each node a [nodes] mask of its candidates, valid until the next is yielded."""
@@ -128,7 +137,7 @@ class Candidates:
     @property
     def excluded_rows(self) -> Csr:
         """The excluded partners of each node."""
-        return self.excluded.view(direction=True).outgoing
+        return self.excluded.links_alone.outgoing
 
     # Rows of candidates
 
@@ -153,20 +162,20 @@ class Candidates:
         """
         from lpcli.kernels.candidate_rows import keep_candidates  # reports never import numba
 
-        side = self.opposite_side(nodes)
+        graph = self.excluded
         indptr, indices, weights, num_excluded = keep_candidates(
             rows,
             nodes,
+            np.where(graph.may_loop(nodes), -1, graph.nodes_of(nodes)).astype(np.int64),
             np.array(cutoffs.visible),
             np.array(cutoffs.earlier),
             self._excluded_with_arrivals,
             self.arrivals,
-            (side.start, side.stop),
+            graph.partner_pools,
+            graph.pool_of(nodes).astype(np.int64),
         )
         counts = self.count_present(nodes, cutoffs) - num_excluded
-        if not self.excluded.bipartite:  # the node itself is among those that are present
-            counts -= self.is_present(nodes, cutoffs)
-        return Csr(indptr, indices, weights), counts
+        return Csr(indptr, indices, weights), counts - self._is_barred_from_itself(nodes, cutoffs)
 
     # Drawing negatives
 
@@ -174,10 +183,9 @@ class Candidates:
         self, nodes: Ints, random: RandomState, cutoffs: Cutoffs | None = None
     ) -> Ints:
         """Draw one present node opposite each node. Only `contains` says if it is a candidate."""
-        sources, targets = self._by_arrival
+        members, pool_starts = self._pool_members
         places = random.randint(self.count_present(nodes, cutoffs).clip(1))
-        places[self.excluded.is_source(nodes)] += len(sources)
-        return np.asarray(np.concatenate([sources, targets])[places])
+        return np.asarray(members[pool_starts[self.excluded.pool_of(nodes)] + places])
 
     def sample(
         self,
@@ -233,7 +241,7 @@ class Candidates:
     def fill_up(self, node: int, chosen: Ints, count: int, random: RandomState) -> Ints:
         """Extend some distinct candidates of a node with random others, to `count` or to all."""
         side = self.excluded.opposite_side(node)
-        while len(chosen) < min(count, self._counts[node]):
+        while len(chosen) < count and len(chosen) < self.count(np.array([node]))[0]:
             draws = random.randint(side.start, side.stop, size=2 * count)
             is_candidate = self.contains(np.column_stack([np.full(len(draws), node), draws]))
             chosen = first_occurrences(np.concatenate([chosen, draws[is_candidate]]))
@@ -261,14 +269,17 @@ class Candidates:
         """The nodes that are never present, and so are nobody's candidate."""
         return np.flatnonzero(self.arrivals == NEVER)
 
+    def _is_barred_from_itself(self, nodes: Ints, cutoffs: Cutoffs | None = None) -> Array:
+        """Mark the nodes that `count_present` counts among their own partners, but that are none."""
+        graph = self.excluded
+        is_in_own_pool = graph.partner_pools[graph.pool_of(nodes), graph.nodes_of(nodes)]
+        return np.asarray(is_in_own_pool & self.is_present(nodes, cutoffs) & ~graph.may_loop(nodes))
+
     @cached_property
-    def _counts(self) -> Ints:
-        """[nodes] the number of each node's candidates."""
-        nodes = np.arange(len(self.arrivals))
-        is_present = self.is_present(nodes)
+    def _num_excluded(self) -> Ints:
+        """[queries] how many of each one's excluded partners are present."""
         rows = self.excluded_rows
-        counts = self.count_present(nodes) - rows.keep_entries(is_present[rows.indices]).sizes
-        return np.asarray(counts if self.excluded.bipartite else counts - is_present)
+        return rows.keep_entries(self.arrivals[rows.indices] != NEVER).sizes
 
     @cached_property
     def _excluded_with_arrivals(self) -> tuple[Ints, Ints, Ints]:
@@ -276,16 +287,20 @@ class Candidates:
         rows = self.excluded_rows
         if self.excluded_since is None:
             return rows.indptr, rows.indices, np.zeros(len(rows.indices), np.int64)
-        positions = self.excluded.positions(rows.pairs(np.arange(len(self.arrivals))))
+        positions = self.excluded.positions(rows.pairs(np.arange(self.excluded.num_queries)))
         return rows.indptr, rows.indices, self.excluded_since[positions]
 
     @cached_property
-    def _by_arrival(self) -> list[Ints]:
-        """The sources and the targets, each in the order in which they become present."""
-        return [
-            side.start + np.argsort(self.arrivals[side.start : side.stop], kind="stable")
-            for side in (self.excluded.sources, self.excluded.targets)
-        ]
+    def _pool_members(self) -> tuple[Ints, Ints]:
+        """The nodes of one pool after another, each in order of arrival, and where each starts."""
+        pools = [np.flatnonzero(mask) for mask in self.excluded.partner_pools]
+        members = [pool[np.argsort(self.arrivals[pool], kind="stable")] for pool in pools]
+        return np.concatenate(members), np.cumsum([0, *map(len, pools)])
+
+    @cached_property
+    def _pool_arrivals(self) -> list[Ints]:
+        """For each pool, the ascending events with which its nodes become present."""
+        return [np.sort(self.arrivals[mask]) for mask in self.excluded.partner_pools]
 
 
 def _or_frozen(cutoffs: Cutoffs | None, count: int) -> Cutoffs:

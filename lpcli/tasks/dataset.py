@@ -1,7 +1,7 @@
 """A named graph, with what was cleaned away and the fingerprint that identifies it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -102,6 +102,8 @@ class Dataset:
         if counts.rows != counts.edges:
             links += f" from {counts.rows:,} rows"
         found = [plural(counts.nodes, "node"), links]
+        if counts.relations:
+            found.append(plural(len(counts.relations), "relation"))
         if counts.features:
             found.append(plural(counts.features, "feature"))
         return f"{self.name}: {', '.join(found)}. {self.own.notes[0]}"
@@ -110,7 +112,11 @@ class Dataset:
         """Say how many of the source's rows were dropped on the way to links, and why."""
         counts = self.statistics
         sentences = ["Direction is kept." if counts.directed else "Direction is ignored."]
-        if counts.events:
+        if counts.relations and not counts.events:
+            sentences = [
+                f"Of {counts.rows:,} rows, {counts.repeats:,} were repeats and were dropped."
+            ]
+        elif counts.events:
             sentences.append(
                 f"Of {counts.rows:,} rows, {counts.rows - counts.events:,} were self-loops and "
                 "were dropped; the others are events."
@@ -129,7 +135,19 @@ class Dataset:
         """The table that turns the user's ids into node numbers, and back."""
         ids = self.own.node_ids or [str(node) for node in range(self.graph.num_nodes)]
         num_sources = len(self.graph.sources) if self.graph.bipartite else None
-        return NodeNames(ids, num_sources)
+        return NodeNames(ids, num_sources, self.graph.relation_names)
+
+    @cached_property
+    def labelled_graph(self) -> Graph:
+        """The whole graph, with the pairs under the least weight as its labelled negatives."""
+        graph = self.graph
+        negatives = graph.on_same_nodes(
+            graph.links[:0] if self.own.filtered is None else self.own.filtered
+        )
+        if graph.events:
+            rows = self.own.filtered_events or graph.events.first(0)
+            negatives = graph.with_events(rows.take(negatives.has_links(rows.pairs)))
+        return replace(graph, labelled_negatives=negatives)
 
     @property
     def has_times(self) -> bool:

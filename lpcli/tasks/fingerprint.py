@@ -12,6 +12,7 @@ import numpy as np
 
 from lpcli.arrays import Array, chunks
 from lpcli.graph.graph import Graph
+from lpcli.graph.typed_graph import TypedGraph
 from lpcli.tasks.own_data import OwnData
 from lpcli.tasks.task import Task
 
@@ -61,6 +62,8 @@ def _header(graph: Graph, own: OwnData) -> list[object]:
         header.append(own.node_titles)
     if graph.directed:
         header.append("directed")
+    if isinstance(graph, TypedGraph):
+        header += [graph.relation_names, graph.relations.type_names]
     return header
 
 
@@ -85,6 +88,9 @@ def _index_arrays(graph: Graph, own: OwnData) -> dict[str, Array | None]:
     if own.filtered_events:
         arrays["filtered_events"] = own.filtered_events.pairs
     arrays["period_starts"] = own.period_starts
+    if isinstance(graph, TypedGraph):
+        arrays["declared_types"] = graph.declared_types
+        arrays["loops"] = graph.relations.loops
     return arrays
 
 

@@ -202,15 +202,15 @@ class HardInTime(NegativeRule):
 def lists_of(part: Part, seen_only: bool) -> Lists:
     """Make a list for each node that is asked about in this part.
 
-    Those are the links' sources or, where the two ends are alike, both ends. If whole nodes are
-    held out, only they are asked about.
+    Those are the links' sources or, where the graph says so, both ends. If whole nodes are held
+    out, only they are asked about.
     """
     queries = part.queries
     pairs = queries.positives.astype(np.int64)
     origins = np.arange(len(pairs))
     graph = part.graph
-    if not graph.directed and (queries.newcomers is not None or not graph.bipartite):
-        pairs = np.concatenate([pairs, pairs[:, ::-1]])
+    if graph.is_asked_from_both_ends or (queries.newcomers is not None and not graph.directed):
+        pairs = np.concatenate([pairs, graph.turned(pairs)])
         origins = np.tile(origins, 2)
     else:
         pairs = graph.oriented(pairs)
@@ -220,7 +220,7 @@ def lists_of(part: Part, seen_only: bool) -> Lists:
     if queries.newcomers is None:
         is_asked = candidates.is_present(pairs[:, 0], cutoffs)
     else:
-        is_asked = queries.newcomers[pairs[:, 0]]
+        is_asked = queries.newcomers[graph.nodes_of(pairs[:, 0])]
     kept = is_asked & candidates.contains(pairs, cutoffs)
     _require_some(part, kept)
     return Lists.from_pairs(candidates, pairs[kept], origins[kept], cutoffs.take(kept))
@@ -252,7 +252,7 @@ def _noting_unlisted(part: Part, lists: Lists) -> Queries:
     queries = part.queries
     links = queries.positives
     unlisted = ~_is_listed(queries, lists)
-    is_known = links[:, 0] == links[:, 1]
+    is_known = part.graph.nodes_of(links[:, 0]) == links[:, 1]
     if not part.rules.repeats:  # a given split can hold out a link that is known already
         is_known |= part.known.has_links(links)
     queries = queries.noting(unlisted & is_known, "known_link")
@@ -311,7 +311,7 @@ def _require_some(part: Part, is_usable: Array) -> None:
     """Raise an InputError if the part has links, and none of them can be ranked."""
     if not len(is_usable) or is_usable.any():
         return
-    sources = part.queries.positives[:, 0]
+    sources = part.graph.nodes_of(part.queries.positives[:, 0])
     if part.graph.events and part.graph.has_roles and not part.known.degrees[sources].any():
         raise InputError(
             f"nothing can be forecast: every {part.name} link comes from a source that has no "

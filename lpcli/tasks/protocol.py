@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from lpcli.graph.spans import Span
 from lpcli.schema import Schema
+from lpcli.tasks.labelled_negatives import LabelledNegatives
 from lpcli.tasks.list_rules import AllPartners, HardInTime, SampledPartners
 from lpcli.tasks.negative_rules import (
     HardNegatives,
@@ -25,6 +26,7 @@ from lpcli.tasks.splits import (
     RandomRows,
     Split,
 )
+from lpcli.tasks.typed_splits import GivenTypedSplits, RandomTypedLinks
 from lpcli.wording import in_prose
 
 SampledMetric = Literal[
@@ -35,9 +37,13 @@ Metric = Literal[SampledMetric, ListMetric]
 METRICS: tuple[Metric, ...] = get_args(Metric)
 LIST_METRICS: tuple[Metric, ...] = get_args(ListMetric)
 
-Negatives = Literal["random", "supplied", "generated-hard", "published-hard", "reversed", "all"]
+Negatives = Literal[
+    "random", "supplied", "generated-hard", "published-hard", "reversed", "all", "labelled"
+]
 # What users ask for. "random" is a dataset's ordinary kind; "hard" is published where it can be.
-NegativesChoice = Literal["random", "hard", "generated-hard", "reversed", "all"]
+NegativesChoice = Literal["random", "hard", "generated-hard", "reversed", "all", "labelled"]
+# Rows are links, unless pairs can repeat or the lighter rows are negatives.
+RowMeaning = Literal["links", "events", "labelled pairs"]
 HeldOut = Literal["links", "nodes"]
 TestSources = Annotated[int, Field(ge=1)] | Literal["auto"]
 Update = Annotated[int, Field(ge=0, le=10**12)]
@@ -65,7 +71,16 @@ def _percentages(given: Any) -> str:
     return "/".join(f"{share.normalize():f}" for share in shares)
 
 
+def _relation_names(given: Any) -> Any:
+    """Turn one name, or a list of names, into a tuple in one standard order."""
+    names = given if isinstance(given, list | tuple) else [given]
+    if not all(type(name) in (str, int) for name in names):
+        raise ValueError("name a relation, or give a list of names.")
+    return tuple(sorted({str(name).strip() for name in names}))
+
+
 SplitRule = Annotated[str, BeforeValidator(_percentages)]
+RelationNames = Annotated[tuple[str, ...], BeforeValidator(_relation_names)]
 
 
 class Protocol(Schema):
@@ -96,6 +111,8 @@ class Protocol(Schema):
     bipartite: bool = False  # negatives join the two sides
     directed: bool = False  # (u, v) is not (v, u)
     weighted: bool = False  # models that can use weights see them
+    typed: bool = False  # the links have relations
+    target_relations: RelationNames = ()  # the only ones whose links are sought, if any are named
     min_weight: float | None = None  # lighter rows are no links
     metric: Metric = "auc"  # chooses the checkpoint, and leads the tables
     # Set where a run was scored again under other negatives: what had chosen its checkpoint.
@@ -109,8 +126,13 @@ class Protocol(Schema):
 
     @property
     def link_properties(self) -> set[str]:
-        """Which of "direction", "weights" and "time" the links have, for the models to read."""
-        is_present = {"direction": self.directed, "weights": self.weighted, "time": self.events}
+        """Which of "direction", "weights", "time" and "relations" the links have."""
+        is_present = {
+            "direction": self.directed,
+            "weights": self.weighted,
+            "time": self.events,
+            "relations": self.typed,
+        }
         return {name for name in is_present if is_present[name]}
 
     @property
@@ -120,8 +142,8 @@ class Protocol(Schema):
 
     @property
     def teaches_missing_links(self) -> bool:
-        """Whether a model learns where links are missing, and not just which way they point."""
-        return self.negatives != "reversed"
+        """Whether a model learns where links are missing, and not just their direction or sign."""
+        return self.negatives not in ("reversed", "labelled")
 
     @property
     def has_one_given_test(self) -> bool:
@@ -141,6 +163,8 @@ class Protocol(Schema):
         """The rule by which links are held out."""
         if self.is_official and self.events:
             return GivenPeriods(self.repeats, self.update)
+        if self.is_official and self.typed:
+            return GivenTypedSplits(self.given_splits)
         if self.is_official:
             return GivenSplits(self.given_splits)
         if self.newcomers:
@@ -149,6 +173,8 @@ class Protocol(Schema):
             return RandomRows(self.split, horizon=None, repeats=True, update=0)
         if self.events:
             return LatestEvents(self.split, self.horizon, self.repeats, self.update)
+        if self.typed:
+            return RandomTypedLinks(self.split, False, self.target_relations)
         return RandomLinks(self.split, self.keep_connected)
 
     @property
@@ -158,7 +184,7 @@ class Protocol(Schema):
         match self.negatives:
             case "all":
                 return AllPartners(self.match_unseen, self.test_sources)
-            case "random" if self.events or self.newcomers:
+            case "random" if self.events or self.newcomers or self.typed:
                 return SampledPartners(per_link, self.match_unseen)
             case "generated-hard" if self.events:
                 return HardInTime(per_link, self.repeats)
@@ -168,6 +194,8 @@ class Protocol(Schema):
                 return HardNegatives(per_link)
             case "reversed":
                 return ReversedNegatives()
+            case "labelled":
+                return LabelledNegatives()
             case "published-hard":
                 return SuppliedNegatives("HeaRT's published hard negatives")
             case "supplied":
@@ -186,11 +214,13 @@ class Protocol(Schema):
     def describe(self) -> str:
         """Put the protocol into the words of a caption."""
         parts = []
-        kinds = [kind for kind in ("bipartite", "directed", "weighted") if getattr(self, kind)]
+        kinds = self._kinds
         if kinds:
             parts.append(", ".join(kinds))
         if self.min_weight is not None:
             parts.append(f"links of weight {self.min_weight:g} or more")
+        if self.target_relations:
+            parts.append(f"predicting {in_prose(self.target_relations)}")
         parts.append(self.split_rule.describe())
         parts.append(self.negative_rule.describe())
         if self.input_graph == "train":
@@ -206,19 +236,29 @@ class Protocol(Schema):
         Every protocol gives a text for the same aspects in the same order, so that what datasets
         share can be said once. A text is empty where there is nothing to say.
         """
-        kinds = [kind for kind in ("bipartite", "directed", "weighted") if getattr(self, kind)]
+        kinds = self._kinds
         threshold = ""
         if self.min_weight is not None:
             threshold = f"Only a weight of {self.min_weight:g} or more counted as a link."
+        targets = ""
+        if self.target_relations:
+            targets = f"Only the links of {in_prose(self.target_relations)} were predicted."
         seen = "only the training" if self.input_graph == "train" else "the training and validation"
         moment = "at the start of the test" if self.update else "in the test"
         return [
             f"The graph was treated as {in_prose(kinds)}." if kinds else "",
             threshold,
+            targets,
             self.split_rule.explain(),
             self.negative_rule.explain(),
             f"The models' input {moment} held {seen} links.",
         ]
+
+    @property
+    def _kinds(self) -> list[str]:
+        """The words for what kind of graph it is, such as "directed"."""
+        kinds = "bipartite", "directed", "weighted", "typed"
+        return [kind for kind in kinds if getattr(self, kind)]
 
     @property
     def checkpoint_criterion(self) -> str:
@@ -243,11 +283,27 @@ class ProtocolChoices(Schema):
     repeats: bool | None = None
     update: Update | None = None
     horizon: Span | None = None
+    target_relation: RelationNames = ()
+
+    @property
+    def row_meaning(self) -> RowMeaning:
+        """What the rows of a user's file must be read as, for these choices."""
+        if self.negatives == "labelled":
+            return "labelled pairs"
+        return "events" if self.repeats else "links"
 
 
 def official_protocol(metric: Metric) -> Protocol:
     """Make the protocol of a given split that supplies its negatives."""
     return Protocol(split=OFFICIAL, negatives="supplied", negatives_per_link=None, metric=metric)
+
+
+def with_typed_links(protocol: Protocol) -> Protocol:
+    """Put a protocol on typed links. Full ranking takes the place of random negatives."""
+    fields: dict[str, object] = {"typed": True, "directed": not protocol.bipartite}
+    if protocol.negatives == "random":
+        fields |= {"negatives": "all", "negatives_per_link": None, "metric": "mrr"}
+    return protocol.model_copy(update=fields)
 
 
 def metric_title(metric: str) -> str:

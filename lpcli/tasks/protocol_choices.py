@@ -24,7 +24,10 @@ def chosen_protocol(
         takes_time: Whether --time and --no-time apply to it, so that a message may suggest them.
     """
     _check_time_choices(default, asked, name, takes_time)
+    _check_relation_choices(default, asked, name)
+    _check_labelled_negatives(default, asked)
     fields = default.model_dump()
+    fields["target_relations"] = asked.target_relation or default.target_relations
     fields |= asked.model_dump(include=_TIME_CHOICES, exclude_none=True)
     if asked.hold_out == "nodes":
         _check_nodes_can_be_held_out(default, name, takes_time)
@@ -35,7 +38,7 @@ def chosen_protocol(
     changes["negatives_per_link"] = asked.negative_ratio
     fields |= {key: value for key, value in changes.items() if value}
 
-    has_own_negatives = fields["events"] or fields["newcomers"]
+    has_own_negatives = fields["events"] or fields["newcomers"] or fields["typed"]
     shares_random_negatives = fields["negatives"] == "random" and not has_own_negatives
     fields["match_on_input"] = (
         shares_random_negatives and fields["match_unseen"] and fields["input_graph"] != "train"
@@ -61,6 +64,37 @@ def _check_time_choices(
         refuse_options(["horizon"], "a given split, whose files set the test period")
     if asked.horizon and asked.split:
         raise InputError("give --horizon or --split, not both: each sets the test period.")
+
+
+def _check_relation_choices(default: Protocol, asked: ProtocolChoices, name: str) -> None:
+    """Raise an InputError for a choice that needs relations, or that does not go with them."""
+    if not default.typed:
+        if asked.target_relation:
+            raise InputError(
+                f"--target-relation needs typed links. If {name} has them, name their column with "
+                "--relation."
+            )
+        return
+    if asked.negatives not in (None, "all", "random"):
+        raise InputError(
+            f"typed links have no {asked.negatives} negatives. Give --negatives all or random, or "
+            "merge the types with --no-relation."
+        )
+    if asked.keep_connected:
+        refuse_options(["keep_connected"], "typed links")
+
+
+def _check_labelled_negatives(default: Protocol, asked: ProtocolChoices) -> None:
+    """Raise an InputError unless labelled negatives, if they are asked for, can be split."""
+    if asked.negatives != "labelled":
+        return
+    if default.min_weight is None:
+        raise InputError(
+            "--negatives labelled needs one file of your own, with --weight and --min-weight. Its "
+            "rows under that weight are the negatives."
+        )
+    others = asked.model_dump(include={"repeats", "update", "negative_ratio"})
+    refuse_options([key for key, value in others.items() if value], "labelled negatives")
 
 
 def _check_nodes_can_be_held_out(default: Protocol, name: str, takes_time: bool) -> None:
@@ -108,7 +142,7 @@ def _fields_for_negatives(
         case "all":
             if ranks_all and not asked.negatives and asked.repeats is None:
                 return {}  # the dataset keeps its own metric
-            metric = "mrr" if fields["repeats"] else "recall@20"
+            metric = "mrr" if fields["repeats"] or fields["typed"] else "recall@20"
             return {"negatives": "all", "negatives_per_link": None, "metric": metric}
         case "random":
             if not ranks_all:
@@ -130,6 +164,13 @@ def _fields_for_negatives(
                 "metric": "auc",
                 "match_unseen": False,
                 "test_sources": None,
+            }
+        case "labelled":
+            return {
+                "negatives": "labelled",
+                "negatives_per_link": None,
+                "metric": "auc",
+                "match_unseen": False,
             }
         case _:
             is_published = kind == "hard" and has_published_hard

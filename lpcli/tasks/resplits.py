@@ -7,13 +7,13 @@ training query are hidden from its input, because they are masked or lie in its 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import RandomState
 
-from lpcli.arrays import Ints, Pairs
+from lpcli.arrays import Ints, Pairs, distinct
 from lpcli.graph.graph import Graph
 
 _MOST_ROUNDS_OF_FOLDS = 8
@@ -72,14 +72,61 @@ class TrainingQueries(NamedTuple):
     sample_weights: Ints
 
 
+@dataclass(frozen=True)
 class Resplit(ABC):
-    """A rule for hiding part of a training graph, in the way that its task hid the test links."""
+    """A rule for hiding part of a training graph, in the way that its task hid the test links.
+
+    Attributes:
+        target_relations: In a typed graph, the only relations to ask about, if any are named.
+    """
+
+    target_relations: tuple[str, ...] = field(default=(), kw_only=True)
 
     @abstractmethod
     def training_queries(
         self, train: Graph, budget: TrainingBudget, random: RandomState
     ) -> Iterator[TrainingQueries]:
         """Yield sets of queries about `train`. Each set is drawn only when it is asked for."""
+
+    @property
+    def _without_times(self) -> "LinkFolds":
+        """The rule that stands in for one by time, on a view of the graph without times."""
+        return LinkFolds(target_relations=self.target_relations)
+
+    def _as_asked(self, graph: Graph, links: Pairs) -> Pairs:
+        """Write the links of the target relations as queries and answers, from each asked end."""
+        links = links[graph.is_of_relations(links, self.target_relations)]
+        if graph.is_asked_from_both_ends:
+            return np.concatenate([links, graph.turned(links)])
+        return links
+
+    def _sample_queries(
+        self, graph: Graph, positives: Pairs, rate: float, random: RandomState
+    ) -> TrainingQueries:
+        """Choose the queries to ask, on an input that is the same for all of them.
+
+        Those of linked sources without a positive are included at a lower rate, and with a higher
+        weight. Without them a model could not learn to compare the scores of two nodes.
+
+        Args:
+            graph: The input graph, from which the positives are hidden.
+            positives: [links, 2] hidden links, as a query and its answer.
+            rate: The share of the queries with a positive to keep.
+        """
+        sources = graph.sources.start + np.flatnonzero(graph.degrees[: graph.sources.stop])
+        usual = graph.usual_queries(sources, self.target_relations)
+        usual = usual[usual >= 0]
+        # However many relations there are, the idle queries are as few as on an untyped graph.
+        idle_rate = _IDLE_RATE * min(max(len(sources), 1) / max(len(usual), 1), 1)
+        pool = distinct(np.concatenate([usual, positives[:, 0]]))
+        has_positive = np.isin(pool, positives[:, 0])
+        is_chosen = random.rand(len(pool)) < min(rate, 1) * np.where(has_positive, 1, idle_rate)
+        nodes = pool[is_chosen]
+
+        positives = positives[np.isin(positives[:, 0], nodes)]
+        positives = np.column_stack([nodes.searchsorted(positives[:, 0]), positives[:, 1]])
+        sample_weights = np.where(has_positive[is_chosen], 1, round(1 / idle_rate))
+        return TrainingQueries(graph, nodes, None, positives, sample_weights)
 
 
 @dataclass(frozen=True)
@@ -103,14 +150,17 @@ class LinkFolds(Resplit):
         num_asked = 0
         for fold in link_folds(train, budget, random):
             graph = train.without(fold.masked)
-            positives = _from_each_end(train, train.links[fold.masked])
+            positives = self._as_asked(train, train.links[fold.masked])
             if hidden_share:
                 graph, newcomer_links = hide_nodes(graph, random, hidden_share)
-                is_from_newcomer = graph.is_newcomer[positives[:, 0]]
+                newcomer_links = newcomer_links[
+                    train.is_of_relations(newcomer_links, self.target_relations)
+                ]
+                is_from_newcomer = graph.is_newcomer[graph.nodes_of(positives[:, 0])]
                 positives = np.concatenate([positives[~is_from_newcomer], newcomer_links])
             if len(graph.links):
                 rate = len(fold.positives) / len(fold.masked)
-                queries = _sample_queries(graph, positives, rate, random)
+                queries = self._sample_queries(graph, positives, rate, random)
                 yield queries
                 num_asked += len(queries.nodes)
                 if num_asked + len(queries.nodes) / 2 >= _MOST_QUERY_NODES:
@@ -153,19 +203,19 @@ class EarlierPeriods(Resplit):
         before it. If `train` has no times, the queries are those of `LinkFolds`.
         """
         if train.events is None:
-            yield from LinkFolds().training_queries(train, budget, random)
+            yield from self._without_times.training_queries(train, budget, random)
             return
         period = int(np.clip(self.period, 1, max(len(train.events) // 3, 1)))
         num_periods = max(budget.max_positives // period, 2)
         cutoffs = _period_cutoffs(train, period)[-num_periods:]
         for cutoff in cutoffs.tolist():
             so_far = train.before(cutoff)
-            positives = _from_each_end(train, self._links_of_period(train, cutoff, period))
-            positives = positives[so_far.degrees[positives[:, 0]] > 0]
+            positives = self._as_asked(train, self._links_of_period(train, cutoff, period))
+            positives = positives[so_far.degrees[train.nodes_of(positives[:, 0])] > 0]
             num_with_positive = len(np.unique(positives[:, 0]))
             num_queries = num_with_positive + _IDLE_RATE * np.count_nonzero(so_far.degrees)
             rate = _MOST_FORECAST_QUERIES / len(cutoffs) / num_queries
-            queries = _sample_queries(so_far, positives, rate, random)
+            queries = self._sample_queries(so_far, positives, rate, random)
             yield queries._replace(graph=train, cutoffs=np.full(len(queries.nodes), cutoff))
 
     def _links_of_period(self, train: Graph, cutoff: int, period: int) -> Pairs:
@@ -204,18 +254,19 @@ class EarlierEvents(Resplit):
         """
         events = train.events
         if events is None:
-            yield from LinkFolds().training_queries(train, budget, random)
+            yield from self._without_times.training_queries(train, budget, random)
             return
         earliest = np.array(int(_EARLIEST_STREAM_QUERY * len(events)))
         start = max(int(events.count_earlier(earliest)), 1)
         positions: Ints = np.arange(start, len(events))
         positions = positions[events.count_earlier(positions) >= start]
         positions = counted_events(train, positions, self.repeats)
-        pairs = _from_each_end(train, events.pairs[positions])
+        positions = positions[train.is_of_relations(events.pairs[positions], self.target_relations)]
+        pairs = self._as_asked(train, events.pairs[positions])
         positions = np.resize(positions, len(pairs))  # the event of each of the pairs
 
         # A query is one node at one time, as in the evaluation.
-        keys = events.count_earlier(positions) * train.num_nodes + pairs[:, 0]
+        keys = events.count_earlier(positions) * train.num_queries + pairs[:, 0]
         _, first_pairs, pair_queries = np.unique(keys, return_index=True, return_inverse=True)
         num_chosen = min(_MOST_STREAM_QUERIES, budget.max_positives)
         chosen = np.sort(random.permutation(len(first_pairs))[:num_chosen])
@@ -273,8 +324,11 @@ def hide_nodes(
     is_hidden = np.zeros(train.num_nodes, bool)
     is_hidden[random.permutation(nodes)[: math.ceil(share * len(nodes))]] = True
     graph = train.without_nodes(is_hidden)
-    pairs = train.links if train.directed else _both_ways(train.links)
-    return graph, pairs[is_hidden[pairs[:, 0]] & (graph.degrees[pairs[:, 1]] > 0)]
+    pairs = train.links
+    if train.is_asked_from_both_ends or not train.directed:
+        pairs = np.concatenate([pairs, train.turned(pairs)])
+    is_from_hidden = is_hidden[train.nodes_of(pairs[:, 0])]
+    return graph, pairs[is_from_hidden & (graph.degrees[pairs[:, 1]] > 0)]
 
 
 def counted_events(graph: Graph, positions: Ints, repeats: bool) -> Ints:
@@ -298,38 +352,3 @@ def _period_cutoffs(train: Graph, period: int) -> Ints:
     if not cutoffs.any():  # every such period would begin within the first time
         cutoffs = events.count_earlier(np.array([len(events) - 1]))
     return np.asarray(cutoffs[cutoffs > 0])
-
-
-def _sample_queries(
-    graph: Graph, positives: Pairs, rate: float, random: RandomState
-) -> TrainingQueries:
-    """Choose the nodes to ask about, on an input that is the same for all of them.
-
-    Linked sources without a positive are included at a lower rate, and with a higher weight.
-    Without them a model could not learn to compare the scores of two nodes.
-
-    Args:
-        graph: The input graph, from which the positives are hidden.
-        positives: [links, 2] hidden links, as a node and its partner.
-        rate: The share of the nodes with a positive to keep.
-    """
-    has_positive = np.bincount(positives[:, 0], minlength=graph.num_nodes) > 0
-    is_linked_source = (graph.degrees > 0) & graph.is_source(np.arange(graph.num_nodes))
-    pool = np.flatnonzero(has_positive | is_linked_source)
-    chances = min(rate, 1) * np.where(has_positive[pool], 1, _IDLE_RATE)
-    nodes = pool[random.rand(len(pool)) < chances]
-
-    positives = positives[np.isin(positives[:, 0], nodes)]
-    positives = np.column_stack([nodes.searchsorted(positives[:, 0]), positives[:, 1]])
-    sample_weights = np.where(has_positive[nodes], 1, round(1 / _IDLE_RATE))
-    return TrainingQueries(graph, nodes, None, positives, sample_weights)
-
-
-def _from_each_end(graph: Graph, links: Pairs) -> Pairs:
-    """Write links as a node and its partner: both ways round, unless their ends have roles."""
-    return links if graph.has_roles else _both_ways(links)
-
-
-def _both_ways(links: Pairs) -> Pairs:
-    """List the links, and then each of them with its ends swapped."""
-    return np.concatenate([links, links[:, ::-1]])

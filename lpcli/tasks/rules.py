@@ -25,15 +25,19 @@ class TaskRules:
         repeats: Whether a known link can come again.
         update: In a stream, how many events join the input at a time. Otherwise 0.
         resplit: How the training graph is split again, to give queries like the task's own.
-        supplied_negatives: The pairs to train against, where a benchmark supplies them.
+        supplied_negatives: The pairs to train against, where a benchmark supplies them, or the
+            training share of labelled negatives.
+        target_relations: In a typed graph, the relations whose links are sought. If it is
+            empty, all of them are.
     """
 
-    negatives: Literal["sampled", "reversed", "all"] = "sampled"
+    negatives: Literal["sampled", "reversed", "all", "labelled"] = "sampled"
     newcomers: bool = False
     repeats: bool = False
     update: int = 0
     resplit: Resplit = field(default_factory=LinkFolds)
     supplied_negatives: Pairs | None = None
+    target_relations: tuple[str, ...] = ()
 
     def candidates(self, graph: Graph) -> Candidates:
         """Say who may be proposed as a partner in an input graph, knowing nothing else."""

@@ -61,7 +61,7 @@ class RandomLinks(Split):
 
     def explain(self) -> str:
         """Say in what shares the links were drawn, and whether a spanning forest was spared."""
-        text = f"We split the links at random into {_spell_shares(self.percentages)}."
+        text = f"We split the links at random into {spell_shares(self.percentages)}."
         if self.keep_connected:
             text += " A spanning forest stayed in training, so that no component was cut apart."
         return text
@@ -72,7 +72,7 @@ class RandomLinks(Split):
         With `keep_connected`, a spanning forest stays in training. `random` makes the draw, and
         `seed` is not used.
         """
-        num_valid, num_test = _part_sizes(len(dataset.graph.links), self.percentages)
+        num_valid, num_test = part_sizes_of(len(dataset.graph.links), self.percentages)
         return self.draw(dataset.graph, num_valid, num_test, random)
 
     def draw(self, graph: Graph, num_valid: int, num_test: int, random: RandomState) -> Task:
@@ -96,7 +96,7 @@ class RandomNodes(Split):
     def explain(self) -> str:
         """Say in what shares the nodes were drawn, and which of their links were tested."""
         return (
-            f"We split the nodes at random into {_spell_shares(self.percentages)}. All links of a "
+            f"We split the nodes at random into {spell_shares(self.percentages)}. All links of a "
             "held-out node were hidden, and those to the nodes of the earlier sets were predicted."
         )
 
@@ -108,7 +108,7 @@ class RandomNodes(Split):
         """
         graph = dataset.graph
         nodes = random.permutation(_possible_newcomers(graph))
-        num_valid, num_test = _part_sizes(len(nodes), self.percentages, "nodes")
+        num_valid, num_test = part_sizes_of(len(nodes), self.percentages, "nodes")
         is_valid, is_test = np.zeros((2, graph.num_nodes), bool)
         is_valid[nodes[:num_valid]] = True
         is_test[nodes[num_valid : num_valid + num_test]] = True
@@ -150,7 +150,7 @@ class LatestEvents(Split):
 
     def explain(self) -> str:
         """Say where time was cut, which events counted, and what the models saw of them."""
-        parts = f"approximately {_spell_shares(self.percentages)}"
+        parts = f"approximately {spell_shares(self.percentages)}"
         if self.horizon:
             length = spell_out(self.horizon)
             parts = f"a training period, and validation and test periods of {length} each"
@@ -199,7 +199,7 @@ class RandomRows(LatestEvents):
     def explain(self) -> str:
         """Say in what shares the rows were drawn, and that known pairs counted."""
         return (
-            f"We split the rows once, at random, into {_spell_shares(self.percentages)}. A row "
+            f"We split the rows once, at random, into {spell_shares(self.percentages)}. A row "
             "between nodes that were linked already also counted as a link to predict."
         )
 
@@ -273,7 +273,7 @@ def _explain_periods(repeats: bool, update: int) -> str:
     return f"{counted} Once scored, held-out events joined the input {batch}."
 
 
-def _spell_shares(percentages: str) -> str:
+def spell_shares(percentages: str) -> str:
     """Spell out "85/5/10" as the shares of training, validation and the test."""
     train, valid, test = percentages.split("/")
     return f"{train}% for training, {valid}% for validation and {test}% for testing"
@@ -313,7 +313,7 @@ def _period_queries(graph: Graph, start: int, stop: int, repeats: bool, update: 
     )
 
 
-def _part_sizes(total: int, percentages: str, kind: str = "links") -> tuple[int, int]:
+def part_sizes_of(total: int, percentages: str, kind: str = "links") -> tuple[int, int]:
     """Count how many of `total` links or nodes go to validation, and how many to the test."""
     _, valid, test = (int(Decimal(p) * total / 100) for p in percentages.split("/"))
     if not (valid and test):
@@ -332,7 +332,7 @@ def last_times_of_parts(earlier: Ints, total: int, percentages: str) -> tuple[in
         earlier: For each distinct time but the last, the links up to and including it.
         total: The number of all links.
     """
-    num_valid, num_test = _part_sizes(total, percentages)
+    num_valid, num_test = part_sizes_of(total, percentages)
     if len(earlier) < 2:
         raise InputError(
             "a split by time needs at least three different times of first links. For a random "
@@ -367,7 +367,7 @@ def _with_zero_rows(features: Features | None, hidden: Array) -> Features | None
 
 def _newcomer_queries(graph: Graph, newcomers: Array) -> Queries:
     """Hold out the newcomers' links. Those between two newcomers are not tested."""
-    new_ends = newcomers[graph.links].sum(axis=1)
+    new_ends = newcomers[graph.nodes_of(graph.links)].sum(axis=1)
     links = graph.links[new_ends > 0]
     queries = Queries(links, newcomers=newcomers)
     return queries.without(new_ends[new_ends > 0] == 2, "two_newcomers")

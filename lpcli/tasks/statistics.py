@@ -1,6 +1,6 @@
 """What `prepare` says about a dataset and its split."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -36,6 +36,7 @@ class GraphStatistics:
     bipartite: bool = False
     two_way_links: int = 0  # of a directed graph: those whose reverse is a link too
     events: int | None = None  # of a graph with times: its rows, but for the self-loops
+    relations: dict[str, int] = field(default_factory=dict)  # the links of each type
 
     @property
     def entries(self) -> int:
@@ -68,9 +69,10 @@ class SplitStatistics:
 def describe_graph(graph: Graph, rows: Pairs, labels: Ints | None) -> GraphStatistics:
     """Count what `graph` holds, and what was dropped of the `rows` that it was made from."""
     distinct_rows = len(distinct(rows[:, 0].astype(np.int64) * graph.num_nodes + rows[:, 1]))
-    loops = distinct(rows[rows[:, 0] == rows[:, 1], 0])
-    edge_homophily, adjusted_homophily = _homophily(graph, loops, labels)
-    sizes = _component_sizes(graph)
+    loops = distinct(rows[rows[:, 0] == rows[:, 1], 0])  # a typed graph keeps its own as links
+    merged = graph.merged()
+    edge_homophily, adjusted_homophily = _homophily(merged, loops, labels)
+    sizes = _component_sizes(merged)
     return GraphStatistics(
         nodes=graph.num_nodes,
         edges=len(graph.links),
@@ -91,7 +93,8 @@ def describe_graph(graph: Graph, rows: Pairs, labels: Ints | None) -> GraphStati
         directed=graph.directed,
         bipartite=graph.bipartite,
         events=len(graph.events) if graph.events else None,
-        two_way_links=2 * (len(graph.links) - len(graph.view(weights=True).links)),
+        two_way_links=2 * (len(merged.links) - len(graph.view(weights=True).links)),
+        relations=_count_by_relation(graph),
     )
 
 
@@ -131,6 +134,15 @@ def part_times(graph: Graph, split: Task) -> dict[str, tuple[float, float]]:
     bounds = [0, len(split.train.timeline), len(split.known.timeline), len(times)]
     parts = zip(("train", "valid", "test"), pairwise(bounds), strict=True)
     return {part: (float(times[start]), float(times[stop - 1])) for part, (start, stop) in parts}
+
+
+def _count_by_relation(graph: Graph) -> dict[str, int]:
+    """Count the links of each relation, if the graph has any."""
+    names = graph.relation_names
+    if not names:
+        return {}
+    counts = np.bincount(graph.relations_of(graph.links[:, 0]), minlength=len(names))
+    return dict(zip(names, counts.tolist(), strict=True))
 
 
 def _count_with_unseen_end(train: Graph, queries: Queries) -> int:

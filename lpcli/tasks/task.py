@@ -84,4 +84,4 @@ class Task:
 
 def unseen_ends(graph: Graph, pairs: Pairs) -> Ints:
     """Count how many of each pair's two ends have no link in the graph."""
-    return np.asarray((graph.degrees[pairs] == 0).sum(axis=1))
+    return np.asarray((graph.degrees[graph.nodes_of(pairs)] == 0).sum(axis=1))

@@ -12,6 +12,7 @@ Reason: TypeAlias = Literal[
     "known_link",
     "no_negative",
     "not_sampled",
+    "other_relation",
 ]
 
 # Each phrase follows a number of links, as in "24 with an end that …".
@@ -23,6 +24,7 @@ REASONS: dict[Reason, str] = {
     "known_link": "known already or from a node to itself",
     "no_negative": "for which no negative could be drawn",
     "not_sampled": "outside the sample of sources that is ranked",
+    "other_relation": "of a relation that is no target",
 }
 
 

@@ -26,7 +26,7 @@ def lines(rows, separator=",", end="\n", more=""):
 def suggestions(message):
     """Every run of options that a message gives, as a user would copy it."""
     value = r"(?:'[^']*'|-?\w+(?:[-:]\w+)*)"
-    valued = "source|target|weight|min-weight|encoding|layout|separator|time-format|time"
+    valued = "source|target|weight|min-weight|encoding|layout|separator|time-format|time|relation"
     option = rf"--(?:(?:{valued}) {value}|[a-z-]+)"
     text = re.sub(r"in place of \S+ \S+", "", " ".join(message.split()))
     return [shlex.split(found) for found in re.findall(rf"{option}(?: {option})*", text)]

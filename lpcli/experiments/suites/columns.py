@@ -17,7 +17,7 @@ from lpcli.tasks.protocol import Protocol
 def column_source(column: Column, base: Path = Path()) -> Source:
     """Find a column's dataset, under the column's protocol. Paths are relative to `base`."""
     reading = Reading(**column.reading_options)
-    return find_source(column.dataset, base, reading, bool(column.repeats)).choose(column)
+    return find_source(column.dataset, base, reading, column.row_meaning).choose(column)
 
 
 def added_columns(files: list[SuiteFile], choices: Choices) -> list[Column]:

@@ -55,6 +55,8 @@ def _data_words(column: GridColumn) -> list[str]:
             words.append("--train-as-input" if value == "train" else "--valid-as-input")
         elif isinstance(value, bool):
             words.append(f"--{option}" if value else f"--no-{option}")
+        elif isinstance(value, tuple):
+            words += [f"--{option}={each}" for each in value]
         elif key in FILE_OPTIONS:
             words.append(f"--{option}={absolute(value)}")
         else:

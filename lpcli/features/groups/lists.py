@@ -23,10 +23,15 @@ _SHARES_OF_BEST = (
     *("similar_sum", "similar_sum_2", "similar_back_sum", "votes_cosine_2", "votes_sharp"),
     *("low_rank_over_1", "low_rank_over_4", "low_rank_smooth", "ease", "content", "degree_partner"),
     *("pair_count", "pair_by_turns_1", "pair_by_turns_2", "recent_walks_2", "recent_walks_3"),
+    # Of a typed graph.
+    *("path_best", "path_sum", "path_focus_sum", "path_local_best", "path_flow", "path_walks"),
+    *("closeness", "token_best", "token_mean", "neighbour_sum", "back_best", "back_cosine"),
+    *("role_share", "factor_forward", "factor_back", "factor_pair"),
 )
 # These are logarithms, and so are given as their difference from the highest value.
-_DIFFERENCES_FROM_BEST = tuple(
-    f"{tally}_decayed_{rate}" for tally in ("pair", "back", "partner_in") for rate in range(6)
+_DIFFERENCES_FROM_BEST = (
+    *(f"{tally}_decayed_{rate}" for tally in ("pair", "back", "partner_in") for rate in range(6)),
+    "retrieval_score",
 )
 
 

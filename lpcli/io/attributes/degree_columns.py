@@ -7,7 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from lpcli.arrays import Array, Floats, Ints, Pairs, distinct
+from lpcli.graph.graph import Graph
 
+_RELATIONS_COMPARED = 20
 _NODES_COMPARED = 1000
 _SHARE_EQUAL = 0.9  # the degrees may be of a slightly different version of the graph
 _LEAST_CORRELATION = 0.2  # under it, a column is not looked at more closely
@@ -25,6 +27,18 @@ class LinkRows:
 
     pairs: Pairs
     weights: Floats | None = None
+
+
+def link_row_sets(graph: Graph, rows: Pairs, weights: Floats | None) -> list[LinkRows]:
+    """List the sets of a graph's rows that degrees may count: all, and each large relation's."""
+    pairs = graph.nodes_of(rows)
+    row_sets = [LinkRows(pairs, weights)]
+    if graph.relation_names:
+        relations = graph.relations_of(rows[:, 0])
+        for relation in np.argsort(-np.bincount(relations))[:_RELATIONS_COMPARED]:
+            is_kept = relations == relation
+            row_sets.append(LinkRows(pairs[is_kept], None if weights is None else weights[is_kept]))
+    return row_sets
 
 
 class DegreeDetector:

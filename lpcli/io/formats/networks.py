@@ -94,7 +94,7 @@ def graph_from_networkx(
         notes.append(f"Ignored as part of a drawing: {', '.join(drawing_names)}.")
     ignored = {id_attribute, side_attribute, "bipartite", *drawing_names}
     return GraphFile(
-        table=_links_table(path, graph, ids, second_side),
+        table=_links_table(path, graph, ids, second_side, reading),
         nodes=(
             [str(ids[node]).strip() for node in sources],
             [str(ids[node]).strip() for node in targets],
@@ -123,8 +123,13 @@ def _places_to_ids(
     return [link | {end: id_by_place[link[end]] for end in _ENDS} for link in links]
 
 
-def _links_table(path: Path, graph: Any, ids: dict[Any, Any], second_side: set[Any]) -> FileTable:
-    """Make a table of a networkx graph's links and their attributes. `second_side` are targets."""
+def _links_table(
+    path: Path, graph: Any, ids: dict[Any, Any], second_side: set[Any], reading: Reading
+) -> FileTable:
+    """Make a table of a networkx graph's links and their attributes. `second_side` are targets.
+
+    The keys of a multigraph's links are the column `key`, if they are the relations or are words.
+    """
     edges = [
         (end, start, data) if start in second_side else (start, end, data)
         for start, end, data in graph.edges(data=True)
@@ -133,6 +138,10 @@ def _links_table(path: Path, graph: Any, ids: dict[Any, Any], second_side: set[A
         "source": [ids[source] for source, _, _ in edges],
         "target": [ids[target] for _, target, _ in edges],
     }
+    keys = [key for *_, key in graph.edges(keys=True)] if graph.is_multigraph() else []
+    are_recurring_words = all(isinstance(key, str) for key in keys) and len(set(keys)) < len(keys)
+    if keys and (reading.relation == "key" or are_recurring_words):
+        columns["key"] = keys
     attribute_names = {name for _, _, data in edges for name in data} - set(_ENDS)
     for name in sorted(attribute_names, key=str):
         columns[str(name)] = [data.get(name) for _, _, data in edges]

@@ -5,5 +5,6 @@ columns, and `ends` which two columns hold the ids, which `id_columns` encodes.
 
 `link_table.read_link_table` builds on it for a whole graph. It asks `two_kinds` whether the graph
 may be bipartite, `time_column` which column is the time, `signs` whether some rows may be no
-links, and `direction_and_weights` what the file says about direction.
+links, `relation_column` whether they have types, and `direction_and_weights` what the file says
+about direction.
 """

@@ -20,7 +20,7 @@ def row_weights(nodes: Graph, rows: Pairs, weights: Floats | None) -> Floats | N
     That is its own weight, unless an undirected graph lists every link both ways, with equal
     weights, as a symmetric matrix does. Then it is half.
     """
-    if weights is None or nodes.directed:
+    if weights is None or nodes.has_roles:
         return weights
     listed = Graph.from_rows(nodes.num_nodes, rows, directed=True, weights=weights)
     turned = listed.reversed
@@ -43,7 +43,7 @@ def weight_warnings(graph: Graph) -> list[str]:
 
 def require_direction(path: Path, declared: bool | None, reading: Reading) -> None:
     """Refuse --directed for a graph that says that it has none: its ends are in no order."""
-    if reading.is_directed and declared is False:
+    if reading.directed and not reading.bipartite and declared is False:
         raise InputError(f"{path} says that it is undirected. Leave out --directed.")
 
 
@@ -58,7 +58,7 @@ def declared_direction(file: GraphFile) -> bool | None:
 
 def direction_hints(declared: bool | None, counts: GraphStatistics, reading: Reading) -> list[str]:
     """Point out signs that the graph is directed, if the user has not said."""
-    if reading.directed is not None or counts.bipartite or declared is False:
+    if reading.directed is not None or counts.bipartite or counts.relations or declared is False:
         return []
     if declared:
         return ["It says that it is directed; to keep the direction, give --directed."]
@@ -72,7 +72,7 @@ def direction_hints(declared: bool | None, counts: GraphStatistics, reading: Rea
 
 def direction_warnings(counts: GraphStatistics) -> list[str]:
     """Warn if every link of a directed graph also runs the other way."""
-    if counts.two_way_links < counts.edges:
+    if counts.two_way_links < counts.edges or counts.relations:
         return []
     return [
         "Every link also runs the other way, which gives most held-out links away. If the graph "

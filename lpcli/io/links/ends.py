@@ -122,7 +122,7 @@ def choose_ends(
     """Choose the source and target columns: by their names, or else the first two that could be.
 
     Args:
-        used_columns: Those that the user has named as the weight or the time.
+        used_columns: Those that the user has named as the weight, the time or the relation.
 
     Raises:
         Question: If the values speak against the first two.

@@ -134,13 +134,17 @@ def _guess_header(table: FileTable, reading: Reading, expected_names: set[str]) 
 
 
 def _assumed_ends(reading: Reading, width: int) -> tuple[int, int]:
-    """Give the columns that --source and --target name by number, or else the first two."""
+    """Give the columns that --source and --target name by number, or else the first two.
+
+    A column that --relation names is no end.
+    """
     if reading.source and reading.target:
         source = int(reading.source) - 1
         target = int(reading.target) - 1
         if max(source, target) < width:
             return source, target
-    return 0, 1
+    others = [column for column in range(width) if str(column + 1) != reading.relation]
+    return (others[0], others[1]) if len(others) > 1 else (0, 1)
 
 
 def _stem(name: str) -> str:

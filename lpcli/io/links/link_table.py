@@ -13,6 +13,7 @@ from lpcli.graph.clock import Clock
 from lpcli.io.formats.graph_file import GraphFile
 from lpcli.io.links.direction_and_weights import declared_direction, require_direction
 from lpcli.io.links.pair_rows import PairRows, read_pairs, require_certain_header
+from lpcli.io.links.relation_column import require_settled_relation
 from lpcli.io.links.signs import find_sign_column
 from lpcli.io.links.time_column import find_time, placeholder_warnings, read_time_column
 from lpcli.io.links.two_kinds import require_one_kind, share_no_id
@@ -66,8 +67,14 @@ def read_link_table(file: GraphFile, reading: Reading) -> LinkTable:
     time = find_time(rows, reading)
     if time.column is not None:
         uses[time.column] = "time"
+    if rows.relation in uses:
+        raise InputError(
+            f"{table.path}: the relation's column cannot be the {uses[rows.relation]}."
+        )
     notes = [rows.describe(uses), *time.notes, *file.notes]
     warnings = [*rows.warnings(), *_check_signs(rows, weight_column, time.column, reading)]
+    if reading.relation is None:
+        require_settled_relation(rows, uses)
 
     weights = None if weight_column is None else values.numbers(table, weight_column)
     is_link = np.ones(table.num_rows, bool)
@@ -93,6 +100,8 @@ def first_links(
     shown = []
     for row in np.flatnonzero(is_link)[:_LINKS_SHOWN].tolist():
         link = {"source": sources[row].as_py(), "target": targets[row].as_py()}
+        if rows.relation is not None:
+            link["relation"] = rows.relations[row].as_py()
         if weights is not None:
             link["weight"] = f"{weights[row]:g}"
         if times is not None:
@@ -107,7 +116,7 @@ def _check_signs(
 ) -> list[str]:
     """Ask about a column by which some rows may be no links. Beside --min-weight, only warn."""
     is_filtered = reading.min_weight is not None
-    settled = [*rows.ends, time_column, weight_column if is_filtered else None]
+    settled = [*rows.ends, rows.relation, time_column, weight_column if is_filtered else None]
     sign_column = find_sign_column(rows.table, [column for column in settled if column is not None])
     if sign_column is None:
         return []

@@ -37,17 +37,25 @@ class PairRows:
         ends: The columns of the source and the target. In Cytoscape's edge table they are one.
         certain_header: False if the first row may be a header after all.
         lines_without_id: Where the rows with an empty id stood. They have been left out.
+        relation: The column of the links' types, if they have any.
     """
 
     table: FileTable
     ends: tuple[int, int]
     certain_header: bool = True
     lines_without_id: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    relation: int | None = None
 
     @cached_property
     def ids(self) -> list[IdColumn]:
         """The sources and the targets, each an Arrow dictionary array of text."""
         return _run_for_both_sides(self._encode_side)
+
+    @cached_property
+    def relations(self) -> IdColumn:
+        """The relation of each row, as an Arrow dictionary array. The rows must have relations."""
+        assert self.relation is not None
+        return encode_ids(self.table.text(self.relation))
 
     @property
     def end_names(self) -> list[str]:
@@ -63,11 +71,26 @@ class PairRows:
         return _find_by_key(self.table, name)
 
     def spell(self, row: int) -> str:
-        """Write a row's two ids as `a – b`, for a message."""
-        return " – ".join(ids[row].as_py() for ids in self.ids)
+        """Write a row's two ids as `a – b`, with any relation between them, for a message."""
+        sources, targets = self.ids
+        columns = (
+            [sources, targets] if self.relation is None else [sources, self.relations, targets]
+        )
+        return " – ".join(column[row].as_py() for column in columns)
 
     def numbered(self, names: NodeNames) -> Pairs:
-        """Translate the rows into [rows, 2] node numbers, with -1 for an id that `names` lacks."""
+        """Translate the rows into [rows, 2] pairs as a graph has them, with -1 for what is unknown.
+
+        With relations, a pair's first number is the query about its source and its relation.
+        """
+        pairs = self.node_numbers(names)
+        if self.relation is not None:
+            relations = names.relation_numbers(self.relations.dictionary)[self.relations.indices]
+            pairs[:, 0] = names.queries(pairs[:, 0], relations)
+        return pairs
+
+    def node_numbers(self, names: NodeNames) -> Pairs:
+        """Translate the rows' ends into [rows, 2] nodes, with -1 for an id that `names` lacks."""
         pairs = np.empty((self.table.num_rows, 2), np.int64)
 
         def number_side(side: int) -> None:
@@ -107,7 +130,8 @@ class PairRows:
         if len(self.lines_without_id):
             count = plural(len(self.lines_without_id), "row")
             first = f"{self.table.unit} {self.lines_without_id[0]}"
-            warnings.append(f"{name}: left out {count} with an empty id, from {first} on.")
+            field = "id" if self.relation is None else "id or relation"
+            warnings.append(f"{name}: left out {count} with an empty {field}, from {first} on.")
         null_words = set()
         for ids in self.ids:
             is_null_word = matches(ids.dictionary, NULL_WORD)
@@ -131,6 +155,8 @@ class PairRows:
         names = self.table.names
         source, target = self.ends
         uses = {source: "both ends"} if source == target else {source: "source", target: "target"}
+        if self.relation is not None:
+            uses[self.relation] = "relation"
         uses |= other_uses
         used = ", ".join(f"{names[column] or column + 1} as {use}" for column, use in uses.items())
         heading = "Columns" if self.table.header else "Columns (there is no header)"
@@ -165,7 +191,11 @@ def read_pairs(table: FileTable, reading: Reading, end_names: Sequence[str] = ()
     _require_rows(table)
     if table.header and table.first_row_is_one_short:
         table = _align_short_header(table, table.header, reading)
-    rows = PairRows(table, _find_ends(table, reading, end_keys), certain_header)
+    ends = _find_ends(table, reading, end_keys)
+    relation = find_column(table, reading.relation) if reading.relation else None
+    if relation in ends:
+        raise InputError(f"{table.path}: the column {reading.relation} is an end, so no relation.")
+    rows = PairRows(table, ends, certain_header, relation=relation)
     rows = _without_repeated_header(rows)
     _refuse_damaged_ids(rows)
     return _without_empty_ids(rows)
@@ -228,7 +258,8 @@ def _find_ends(table: FileTable, reading: Reading, end_keys: list[str]) -> tuple
             return 1 - target, target
         case [int(source), None] if table.num_columns == 2:
             return source, 1 - source
-    used_columns = [find_column(table, name) for name in (reading.weight, reading.time) if name]
+    other_uses = reading.weight, reading.time, reading.relation
+    used_columns = [find_column(table, name) for name in other_uses if name]
     return choose_ends(table, used_columns, reading.bipartite)
 
 
@@ -273,8 +304,13 @@ def _refuse_damaged_ids(rows: PairRows) -> None:
 
 
 def _without_empty_ids(rows: PairRows) -> PairRows:
-    """Leave out the rows that lack one of their two ids, and remember where they stood."""
+    """Leave out the rows that lack an id or their relation, and remember where they stood."""
     is_empty = rows.has_id_matching("^$")
+    if rows.relation is not None:
+        lacks_relation = matches(rows.relations.dictionary, "^$")[rows.relations.indices]
+        if lacks_relation.all():
+            raise InputError(f"{rows.table.path}: the column of relations is empty.")
+        is_empty |= lacks_relation
     if not is_empty.any():
         return rows
     if is_empty.all():

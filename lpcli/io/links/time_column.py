@@ -219,7 +219,7 @@ class _TimeCandidate:
 
 def _free_columns(rows: PairRows, reading: Reading) -> list[_TimeCandidate]:
     """List the columns that are neither an end nor the weight."""
-    used = set(rows.ends)
+    used = {*rows.ends, rows.relation}
     if reading.weight:
         used.add(find_column(rows.table, reading.weight))
     numbers = range(rows.table.num_columns)

@@ -18,6 +18,7 @@ class Manifest(BaseModel):
     Attributes:
         overlapping: Whether a pair may be in two parts, as in published splits and forecasts.
         unpaired_nodes: The ids of the sources and of the targets that are in no row.
+        ranks_own_node: Whether every relation of a typed graph may link a node to itself.
     """
 
     format: int = 1
@@ -28,12 +29,15 @@ class Manifest(BaseModel):
     overlapping: bool
     unpaired_nodes: tuple[list[str], list[str]]
     has_weights: bool = False
+    ranks_own_node: bool = False
 
     def completed(self, reading: Reading) -> Reading:
         """Add to the user's options the kind of graph that was exported."""
         kind: dict[str, object] = {"bipartite": reading.bipartite or self.protocol.bipartite}
         if self.protocol.directed:
             kind["directed"] = True
+        if self.protocol.typed:
+            kind["relation"] = "relation"
         if self.has_weights:
             kind["weight"] = "weight"
         return reading.model_copy(update=kind)

@@ -9,8 +9,7 @@ import pyarrow as pa
 from lpcli.arrays import Floats
 from lpcli.errors import InputError
 from lpcli.graph.clock import Clock
-from lpcli.graph.graph import Graph
-from lpcli.io.attributes.degree_columns import LinkRows
+from lpcli.io.attributes.degree_columns import link_row_sets
 from lpcli.io.attributes.node_features import with_features
 from lpcli.io.attributes.nodes import read_nodes
 from lpcli.io.edge_list import with_weights_and_times
@@ -24,6 +23,7 @@ from lpcli.io.tables.column_options import column_option, find_column
 from lpcli.io.tables.table import FileTable
 from lpcli.io.tables.times import read_times
 from lpcli.io.tables.values import numbers
+from lpcli.io.typed_links import empty_graph, with_relations
 from lpcli.tasks.dataset import Dataset
 from lpcli.tasks.own_data import OwnData
 from lpcli.wording import plural
@@ -47,11 +47,11 @@ def read_split_of_events(
         weights = numbers(_joined_column(split, weight_column), 0)
 
     sources, targets = ([rows.ids[side].dictionary for rows in split.tables] for side in (0, 1))
-    nodes = read_nodes(sources, targets, node_files, reading)
+    nodes = with_relations(read_nodes(sources, targets, node_files, reading), split.relation_ids)
     names = nodes.names
     rows = np.concatenate([part.links.numbered(names) for part in split.parts])
-    graph = Graph.from_rows(len(names.ids), rows, None, names.first_side, reading.is_directed)
-    graph = with_weights_and_times(graph, rows, weights, times.values)
+    empty, nodes = empty_graph(nodes, reading, rows)
+    graph = with_weights_and_times(empty.on_same_nodes(rows), rows, weights, times.values)
 
     sizes = [part.links.table.num_rows for part in split.parts]
     periods = np.split(times.values, np.cumsum(sizes)[:-1])
@@ -75,10 +75,11 @@ def read_split_of_events(
         period_starts=np.array([first_valid, first_test]),
         end_names=train.end_names,
         first_links=first_links(train, weights, times, np.ones(sizes[0], bool)),
+        reading=reading.model_dump(include={"relation", "node_type"}, exclude_none=True),
         notes=[note],
         warnings=[*split.warnings(), *warnings, *weight_warnings(graph)],
     )
-    graph, own = with_features(graph, nodes, own, [LinkRows(rows, weights)])
+    graph, own = with_features(graph, nodes, own, link_row_sets(graph, rows, weights))
     return Dataset.from_graph(name, graph, rows, nodes.labels(), own=own)
 
 

@@ -10,7 +10,7 @@ from lpcli.arrays import Floats
 from lpcli.errors import InputError
 from lpcli.graph.graph import Graph
 from lpcli.graph.node_names import NodeNames
-from lpcli.io.attributes.degree_columns import LinkRows
+from lpcli.io.attributes.degree_columns import LinkRows, link_row_sets
 from lpcli.io.attributes.node_features import with_features
 from lpcli.io.attributes.nodes import read_nodes
 from lpcli.io.links.direction_and_weights import row_weights, weight_warnings
@@ -24,6 +24,7 @@ from lpcli.io.splits.parts import PartRows, SplitRows
 from lpcli.io.splits.validation import with_validation
 from lpcli.io.tables.column_options import find_column
 from lpcli.io.tables.values import numbers
+from lpcli.io.typed_links import empty_graph, with_relations
 from lpcli.tasks.dataset import Dataset
 from lpcli.tasks.own_data import OwnData
 from lpcli.tasks.queries import OwnNegatives, Queries, SharedNegatives
@@ -40,10 +41,12 @@ def read_split_of_links(
     sources, targets = (
         [unpaired[side], *(rows.ids[side].dictionary for rows in split.tables)] for side in (0, 1)
     )
-    nodes = read_nodes(sources, targets, node_files, reading)
+    nodes = with_relations(read_nodes(sources, targets, node_files, reading), split.relation_ids)
     names = nodes.names
     train_rows = split.train.links.numbered(names)
-    empty = Graph.empty(len(names.ids), None, names.first_side, reading.is_directed)
+    all_rows = np.concatenate([part.links.numbered(names) for part in split.parts])
+    ranks_own_node = manifest is None or manifest.ranks_own_node
+    empty, nodes = empty_graph(nodes, reading, all_rows, ranks_own_node)
 
     def weights_of(part: PartRows) -> Floats | None:
         """Say what each row of a part adds to its link's weight, if there are weights."""
@@ -66,11 +69,13 @@ def read_split_of_links(
     # A node that the split names is no newcomer, even if it is only in a negative.
     is_in_split = np.zeros(len(names.ids), bool)
     for rows in split.tables:
-        is_in_split[rows.numbered(names)] = True
+        is_in_split[rows.node_numbers(names)] = True
     for side, ids in enumerate(unpaired):
         is_in_split[names.numbers(ids, side)] = True
     own = _describe(split, graph, reading)
-    graph, own = with_features(graph, nodes, own, _row_sets(split, names, reading), is_in_split)
+    graph, own = with_features(
+        graph, nodes, own, _row_sets(split, graph, names, reading), is_in_split
+    )
     supplied = split.train.negatives
     rules = TaskRules(supplied_negatives=supplied.numbered(names) if supplied else None)
 
@@ -106,12 +111,13 @@ def _describe(split: SplitRows, graph: Graph, reading: Reading) -> OwnData:
     return OwnData(
         end_names=rows.end_names,
         first_links=first_links(rows, _read_weights(rows, reading), None, every_row),
+        reading=reading.model_dump(include={"relation", "node_type"}, exclude_none=True),
         notes=[split.describe(uses)],
         warnings=[*split.warnings(), *weight_warnings(graph)],
     )
 
 
-def _row_sets(split: SplitRows, names: NodeNames, reading: Reading) -> list[LinkRows]:
+def _row_sets(split: SplitRows, graph: Graph, names: NodeNames, reading: Reading) -> list[LinkRows]:
     """List the rows on which degrees may have been counted: up to and including each part."""
     pairs = [part.links.numbered(names) for part in split.parts]
     weights = [_read_weights(part.links, reading) for part in split.parts]
@@ -119,7 +125,7 @@ def _row_sets(split: SplitRows, names: NodeNames, reading: Reading) -> list[Link
     for count in range(1, len(pairs) + 1):
         present_weights = [each for each in weights[:count] if each is not None]
         joined_weights = np.concatenate(present_weights) if present_weights else None
-        row_sets.append(LinkRows(np.concatenate(pairs[:count]), joined_weights))
+        row_sets += link_row_sets(graph, np.concatenate(pairs[:count]), joined_weights)
     return row_sets
 
 

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lpcli.errors import InputError
+from lpcli.graph.node_names import Ids
 from lpcli.io.formats.registry import open_graph
 from lpcli.io.links.pair_rows import PairRows, read_pairs, require_certain_header
+from lpcli.io.links.relation_column import require_settled_relation
 from lpcli.io.links.signs import find_sign_column
 from lpcli.io.links.two_kinds import require_one_kind
 from lpcli.io.reading import Reading
 from lpcli.io.splits.file_names import PartFiles, SplitFiles
+from lpcli.io.tables.column_options import find_column
 from lpcli.io.tables.values import numbers
 
 
@@ -40,6 +43,11 @@ class SplitRows:
         """The links and the negatives of every part."""
         return [rows for part in self.parts for rows in (part.links, part.negatives) if rows]
 
+    @property
+    def relation_ids(self) -> list[Ids]:
+        """The distinct relations of each table, or nothing if the links have no types."""
+        return [rows.relations.dictionary for rows in self.tables if rows.relation is not None]
+
     def describe(self, uses: dict[int, str]) -> str:
         """Say which files were read, and which column of the training file was used as what."""
         files = ", ".join(dict.fromkeys(rows.table.path.name for rows in self.tables))
@@ -64,6 +72,10 @@ def read_split_rows(files: SplitFiles, reading: Reading) -> SplitRows:
         require_certain_header(rows, [other for other in split.tables if other is not rows])
     if reading.bipartite is None:
         require_one_kind(train.links)
+    if reading.relation is None:
+        table = train.links.table
+        used = [find_column(table, name) for name in (reading.weight, reading.time) if name]
+        require_settled_relation(train.links, used)
     return split
 
 
@@ -96,7 +108,8 @@ def _read_rows(path: Path, reading: Reading, end_names: Sequence[str]) -> PairRo
     table = open_graph(path, reading.model_copy(update={"layout": "edges"})).table
     rows = read_pairs(table, reading, end_names)
     may_hide_labels = rows.column("label") is None and (rows.table.header or not reading.source)
-    sign_column = find_sign_column(rows.table, rows.ends) if may_hide_labels else None
+    used = rows.ends if rows.relation is None else (*rows.ends, rows.relation)
+    sign_column = find_sign_column(rows.table, used) if may_hide_labels else None
     if sign_column is not None:
         raise InputError(
             f"{path}: {sign_column.doubt}. Give the file a header with a column 'label', of 1 for "

@@ -28,6 +28,8 @@ def with_validation(given: Graph, test: Queries) -> Task:
     The test's links play no part in the draw. The negatives are pairs that `given` lacks, and so
     one of them may by chance be a test link.
     """
+    if given.relation_names and test.negatives.per_link:
+        raise InputError("typed links with negatives need validation links too. Add valid.csv.")
     random = RandomState(0)
     count = count_validation_links(len(given.links), len(test.positives))
     chosen = np.sort(random.permutation(len(given.links))[:count])

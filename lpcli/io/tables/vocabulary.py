@@ -22,6 +22,12 @@ NO = rf"(?i)^(false|f|no|n|falsch|faux|{AGAINST_A_LINK})$"
 # Names of columns, as `name_key` spells them.
 ROW_NUMBERS = {"", "id", "idx", "index", "edgeid", "linkid", "row", "rowid", "suid", "unnamed0"}
 TYPES = {"type", "edgetype", "relation", "relationtype", "rel", "interaction", "predicate", "kind"}
+RELATIONS = {
+    *TYPES,
+    *("linktype", "reltype", "etype", "relationship", "relationshiptype", "relationid", "metaedge"),
+    *("event", "eventtype", "action", "actiontype", "interactiontype", "activity", "verb", "key"),
+    *("behavior", "behaviour", "behaviortype", "behaviourtype"),
+}
 TIMES = {"time", "timestamp", "ts", "date", "datetime"}
 LIKE_A_TIME = (
     r"\w*(time|timestamp|date)|(created|updated|sent)(at|on|utc)?"

@@ -5,7 +5,7 @@ retrieved lists of candidates. `pair_examples` and `list_examples` turn the task
 splitting the training graph into `examples` with their `loss`. `rules` fits the best simple rule to
 those, and `boosting` grows LightGBM's trees on top of it. `scoring` applies the resulting
 `ensemble` to a graph, and remembers `list_bests`. All of them get their features through
-`feature_source`.
+`feature_source`. On a typed graph, `typed_training` first learns how to retrieve.
 
 `trees` holds the trees, which `tree_text` reads from LightGBM's text. Neither needs LightGBM to
 score, so a stored run does not import it.

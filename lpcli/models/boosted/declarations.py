@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from lpcli.models.declaration import DIRECTION, TIME, WEIGHTS, Declaration
+from lpcli.models.declaration import DIRECTION, RELATIONS, TIME, WEIGHTS, Declaration
 from lpcli.models.settings import Epochs, Patience, Settings, Share, ValidShare
 from lpcli.models.space import Range
 
@@ -58,6 +58,6 @@ BOOSTED_MODELS = [
         search_pairs=1_000_000,
         revision=4,
         library="lightgbm",
-        reads=DIRECTION | WEIGHTS | TIME,
+        reads=DIRECTION | WEIGHTS | TIME | RELATIONS,
     )
 ]

@@ -13,6 +13,7 @@ from lpcli.features.inputs import FeatureInputs
 from lpcli.features.node_vectors import affordable_width
 from lpcli.features.pipeline import FeaturePipeline
 from lpcli.features.retrieval import Retrieval
+from lpcli.features.typed_retriever import USUAL_WEIGHTS
 from lpcli.graph.graph import Graph
 from lpcli.models.base import Context, require_like_features
 from lpcli.models.boosted.declarations import BoostingSettings
@@ -36,6 +37,7 @@ class FeatureSource:
         train: The training graph, as far as the model reads it.
         has_content: Whether the model uses node features.
         list_length: How many candidates are retrieved for a node.
+        typed_weights: On a typed graph, the weights by which retrieval orders its candidates.
     """
 
     def __init__(self, train: Graph, settings: BoostingSettings, context: Context) -> None:
@@ -48,7 +50,8 @@ class FeatureSource:
         self.list_length = settings.candidates or _usual_list_length(train, context.rules)
         if context.rules.update and context.rules.repeats:
             self.list_length = math.ceil(self.list_length / 3)
-        self._use_ease = settings.ease and suits_ease(train)
+        self.typed_weights = USUAL_WEIGHTS
+        self._use_ease = settings.ease and not train.relation_names and suits_ease(train)
         self._context = context
         self._prepared_train: tuple[Retrieval, FeaturePipeline] | None = None
 
@@ -63,6 +66,7 @@ class FeatureSource:
         """Make the retrieval of candidates from `graph`, and the pipeline for their features."""
         content = self._content(graph)
         retrieval = Retrieval(graph, self.train, self._context.rules, content, threads)
+        retrieval.typed_weights = self.typed_weights
         inputs = FeatureInputs(graph, self._signals(graph), content, self._use_ease)
         return retrieval, FeaturePipeline(inputs)
 
@@ -120,9 +124,10 @@ def _usual_list_length(train: Graph, rules: TaskRules) -> int:
     """Choose how many candidates to retrieve for each node.
 
     In a small sparse graph, nearly all the links that reach the top of a list are among the first
-    few dozen candidates. Retrieval is less sure of a newcomer's links, and of future ones.
+    few dozen candidates. Retrieval is less sure of a newcomer's links, of future ones, and of
+    typed ones.
     """
-    if rules.newcomers or train.events is not None:
+    if rules.newcomers or train.events is not None or train.relation_names:
         return _LONGEST_LIST
     linked_targets = np.count_nonzero(train.in_degrees)
     mean_links = train.out_degrees[train.out_degrees > 0].mean()

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import RandomState
 
-from lpcli.arrays import Pairs
+from lpcli.arrays import Ints, Pairs
 from lpcli.graph.graph import Graph
 from lpcli.models.base import Context
 from lpcli.models.boosted.declarations import BoostingSettings
@@ -51,6 +52,24 @@ def masked_link_pairs(
         anchored = _anchored_negatives(candidates, positives, int(anchored_share * count), random)
         others = task_negatives.draw(count - len(anchored), random, against=positives)
         yield TrainingPairs(train.without(masked), positives, np.concatenate([anchored, others]))
+
+
+def labelled_pairs(
+    train: Graph, budget: TrainingBudget, random: RandomState
+) -> Iterator[TrainingPairs]:
+    """Yield each fold of the training links with a fold of the labelled negatives, both masked."""
+    negatives = train.labelled_negatives
+    assert negatives is not None
+    num_folds = min(budget.folds, len(train.links))
+    parts: list[Ints] = []
+    for masked, positives in link_folds(train, budget, random):
+        parts = parts or np.array_split(random.permutation(len(negatives.links)), num_folds)
+        masked_negatives = parts.pop()
+        graph = replace(
+            train.without(masked), labelled_negatives=negatives.without(masked_negatives)
+        )
+        count = math.ceil(len(masked_negatives) * len(positives) / len(masked))
+        yield TrainingPairs(graph, positives, negatives.links[masked_negatives[:count]])
 
 
 def newcomer_pairs(

@@ -46,6 +46,16 @@ _RULES: list[tuple[str, tuple[str, ...]]] = [
     ),
     *(("recent contacts", (f"pair_decayed_{rate}",)) for rate in _DECAY_RATES),
     ("recent contacts", ("pair_by_turns_1",)),
+    # For typed links, and for labelled negatives.
+    ("popularity in the relation", ("role_share",)),
+    ("the most reliable path", ("path_best",)),
+    ("the sum over all paths", ("path_focus_sum",)),
+    ("the most reliable token", ("token_best",)),
+    ("the votes of similar nodes", ("neighbour_votes",)),
+    ("similar answers", ("back_cosine",)),
+    ("a low-rank score", ("factor_sum",)),
+    ("the partner's rate of conversion", ("direct_rate",)),
+    ("the biases of the two nodes", ("sign_bias_sum",)),
 ]
 _BLEND = "a blend of the usual heuristics"
 
@@ -228,13 +238,30 @@ def _fit(
     name: str, terms: list[_Term], loss: Loss, least_slope: float | None, most_steps: int
 ) -> tuple[Rule, float]:
     """Find the terms' slopes and the intercept, and give that rule with its loss for each link."""
+    fitted = fit_slopes(np.stack([term.values for term in terms]), loss, least_slope, most_steps)
+    factors = [
+        Factor(term.feature, term.scale, slope)
+        for term, slope in zip(terms, fitted.slopes.tolist(), strict=True)
+    ]
+    return Rule(name, tuple(factors), fitted.intercept), fitted.loss
+
+
+class LinearFit(NamedTuple):
+    """The slopes and the intercept of a linear score, and its loss for each link."""
+
+    slopes: Floats
+    intercept: float
+    loss: float
+
+
+def fit_slopes(values: Floats, loss: Loss, least_slope: float | None, most_steps: int) -> LinearFit:
+    """Find the linear function of [terms, examples] values whose scores have the least loss."""
     from scipy.optimize import minimize  # slow to import, and scoring does without it
 
     # The search is over standardised terms, on which one small penalty suits every slope.
-    values = np.stack([term.values for term in terms])
     means = values.mean(axis=1)
     spreads = values.std(axis=1).clip(_LEAST_SPREAD)
-    design = np.ones((len(terms) + 1, values.shape[1]), np.float32)
+    design = np.ones((len(values) + 1, values.shape[1]), np.float32)
     design[:-1] = (values - means[:, None]) / spreads[:, None]
     positive_weight = loss.positive_weight
 
@@ -248,15 +275,11 @@ def _fit(
 
     found = minimize(
         penalised_loss,
-        np.append(np.zeros(len(terms)), loss.log_odds),
+        np.append(np.zeros(len(values)), loss.log_odds),
         method="L-BFGS-B",
         jac=True,
-        bounds=[(least_slope, None)] * len(terms) + [(None, None)],
+        bounds=[(least_slope, None)] * len(values) + [(None, None)],
         options={"maxiter": most_steps, "ftol": _TOLERANCE},
     )
     slopes = found.x[:-1] / spreads
-    factors = [
-        Factor(term.feature, term.scale, slope)
-        for term, slope in zip(terms, slopes.tolist(), strict=True)
-    ]
-    return Rule(name, tuple(factors), float(found.x[-1] - slopes @ means)), float(found.fun)
+    return LinearFit(slopes, float(found.x[-1] - slopes @ means), float(found.fun))

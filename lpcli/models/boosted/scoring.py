@@ -188,7 +188,7 @@ class TreesOnLists(TreesOnGraph):
     @cached_property
     def _list_bests(self) -> ListBests:
         """What is remembered of the lists that were retrieved from the whole graph."""
-        return ListBests(self._graph.num_nodes)
+        return ListBests(self._graph.num_queries)
 
     @cached_property
     def _retrieval_and_pipeline(self) -> tuple[Retrieval, FeaturePipeline]:
@@ -202,7 +202,7 @@ def _list_owner_first(graph: Graph, pairs: Pairs) -> Pairs:
     That is its first end. Only where neither direction nor time gives the order a meaning is a pair
     of a linked node and a node without links turned round, to be seen from the latter.
     """
-    if graph.directed or graph.events:
+    if graph.directed or graph.events or graph.relation_names:
         return pairs
     first_degrees, second_degrees = graph.degrees[pairs].T
     must_swap = (second_degrees == 0) & (first_degrees > 0)

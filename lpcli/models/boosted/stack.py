@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,7 +17,12 @@ from lpcli.models.boosted.ensemble import Ensemble
 from lpcli.models.boosted.examples import Examples
 from lpcli.models.boosted.feature_source import FeatureSource
 from lpcli.models.boosted.list_examples import list_examples
-from lpcli.models.boosted.pair_examples import masked_link_pairs, newcomer_pairs, pair_examples
+from lpcli.models.boosted.pair_examples import (
+    labelled_pairs,
+    masked_link_pairs,
+    newcomer_pairs,
+    pair_examples,
+)
 from lpcli.models.boosted.rules import (
     Rule,
     blend_with_trends,
@@ -27,9 +32,11 @@ from lpcli.models.boosted.rules import (
 from lpcli.models.boosted.scoring import TreesOnGraph, TreesOnLists, TreesOnPairs
 from lpcli.models.boosted.stopping import AfterEpochs, ByValidation, Stopping
 from lpcli.models.boosted.tree_sizes import settings_for_lists
+from lpcli.models.boosted.typed_training import avoids_linked_pairs, learn_retrieval
 from lpcli.models.boosted.validation_cache import ValidationCache
-from lpcli.tasks.resplits import TrainingBudget
+from lpcli.tasks.resplits import Resplit, TrainingBudget, TrainingQueries
 from lpcli.tasks.rules import TaskRules
+from lpcli.tasks.typed_resplits import TypedFolds
 
 if TYPE_CHECKING:
     from lpcli.models.boosted.boosting import GrowingTrees
@@ -47,8 +54,8 @@ class Stack(Model[BoostingSettings]):
 
     It hides some training links by its task's own rule, computes its features without them, and
     learns to rank the hidden links first. Against sampled negatives it scores single pairs. Under
-    full ranking, for newcomers and with time, it retrieves a list of candidates for each node and
-    ranks those.
+    full ranking, for newcomers, with time and with typed links, it retrieves a list of candidates
+    for each node and ranks those.
 
     Attributes:
         ensemble: The rule and the trees, once the model is fitted or restored.
@@ -64,9 +71,12 @@ class Stack(Model[BoostingSettings]):
         super().__init__(settings, train, context)
         rules = context.rules
         if not _can_learn_from_time(train, rules):
-            train = train.view(direction=True, weights=True)
+            train = train.view(direction=True, weights=True, relations=True)
         self.follows_streams = train.events is not None
-        self._ranks_lists = rules.negatives == "all" or rules.newcomers or self.follows_streams
+        self._is_typed = bool(train.relation_names)
+        self._ranks_lists = (
+            rules.negatives == "all" or rules.newcomers or self.follows_streams or self._is_typed
+        )
         self._is_forecast = self.follows_streams and not rules.update
         self._source = FeatureSource(train, settings, context)
         self._budget = TrainingBudget(
@@ -93,7 +103,8 @@ class Stack(Model[BoostingSettings]):
         """
         training = self._fit_ensemble(validate)
         # Trees that rank lists have met newcomers among their training queries.
-        if self.settings.newcomer_trees and self._source.has_content and not self._ranks_lists:
+        needs_own_trees = not self._ranks_lists and self.context.rules.negatives != "labelled"
+        if self.settings.newcomer_trees and self._source.has_content and needs_own_trees:
             self._for_newcomers = self._fit_for_newcomers()
         return training
 
@@ -135,11 +146,15 @@ class Stack(Model[BoostingSettings]):
         weights = self.ensemble.weights()
         if self._for_newcomers:
             weights |= self._for_newcomers.weights("newcomer_")
+        if self._is_typed:
+            weights["retrieval"] = self._source.typed_weights
         return weights
 
     def restore(self, weights: dict[str, Array]) -> None:
         """Load the ensemble, and any for newcomers, from the arrays that `weights` returned."""
         self._take(Ensemble.from_weights(weights))
+        if self._is_typed:
+            self._source.typed_weights = weights["retrieval"]
         self._for_newcomers = None
         if "newcomer_trees" in weights:
             self._for_newcomers = Ensemble.from_weights(weights, "newcomer_")
@@ -154,7 +169,7 @@ class Stack(Model[BoostingSettings]):
         from lpcli.models.boosted.boosting import GrowingTrees  # only training needs LightGBM
 
         started = time.perf_counter()
-        examples = self._build_dataset()
+        examples = self._build_dataset(validate)
         num_examples = examples.size
         settings = self._tree_settings(num_examples)
         rule = self._starting_rule(examples)
@@ -237,16 +252,43 @@ class Stack(Model[BoostingSettings]):
             return Ensemble.from_text(rule, growing.text, only_for_newcomers=True)
         return Ensemble.from_text(rule, growing.text_of_first(0))
 
-    def _build_dataset(self) -> Examples:
+    def _build_dataset(self, validate: Validate) -> Examples:
         """Split the training graph again, and compute the examples that the trees learn from."""
         train = self._source.train
         rules = self.context.rules
         random = RandomState([self.context.seed, 1])
         if self._ranks_lists:
-            query_sets = rules.resplit.training_queries(train, self._budget, random)
+            query_sets = self._resplit(validate).training_queries(train, self._budget, random)
+            if self._is_typed:
+                query_sets = self._after_learning_retrieval(query_sets)
             return list_examples(query_sets, self._source, self.context, random)
-        folds = masked_link_pairs(train, rules, self._budget, self.settings, random)
+        if rules.negatives == "labelled":
+            folds = labelled_pairs(train, self._budget, random)
+        else:
+            folds = masked_link_pairs(train, rules, self._budget, self.settings, random)
         return pair_examples(folds, self._source, self.context, self._budget.count_positives(train))
+
+    def _resplit(self, validate: Validate) -> Resplit:
+        """Give the rule that splits the training graph again, as the task's own links were split."""
+        resplit = self.context.rules.resplit
+        if isinstance(resplit, TypedFolds) and avoids_linked_pairs(self._source.train, validate):
+            self.details["training_links"] = "those whose nodes have no other link"
+            return resplit.of_sole_links()
+        return resplit
+
+    def _after_learning_retrieval(
+        self, query_sets: Iterator[TrainingQueries]
+    ) -> Iterator[TrainingQueries]:
+        """Learn from the first set of queries how to retrieve candidates, and yield all the sets."""
+        source = self._source
+        for first in query_sets:
+            self.context.progress(0, "learning to retrieve candidates")
+            retrieval, _ = source.retrieval_and_pipeline(first.graph, self.context.threads)
+            source.typed_weights = learn_retrieval(retrieval, first, source.list_length)
+            del retrieval  # and its memory, before the next is made
+            yield first
+            break
+        yield from query_sets
 
     def _tree_settings(self, num_examples: int) -> BoostingSettings:
         """Give the settings, with those of the trees adapted if they rank lists."""
@@ -290,11 +332,11 @@ def _can_learn_from_time(train: Graph, rules: TaskRules) -> bool:
 
     It ignores them in two cases:
 
-    - The task asks which way a link points, and time has no bearing on that.
+    - The task asks which way a link points or which sign it has, and no list answers that.
     - All training links have the same time, so there is no earlier cutoff to forecast from. The
       model then learns from randomly hidden links instead. This is not done if links can repeat,
       because a hidden link is never a repeat.
     """
-    if train.events is None or rules.negatives == "reversed":
+    if train.events is None or rules.negatives in ("reversed", "labelled"):
         return False
     return rules.repeats or bool(np.ptp(train.events.times))

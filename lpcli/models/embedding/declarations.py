@@ -2,10 +2,17 @@
 
 from pydantic import Field
 
-from lpcli.models.declaration import Declaration, Presets
+from lpcli.models.declaration import RELATIONS, Declaration, Presets
 from lpcli.models.node.settings import DecoderSettings, WalkSettings
 from lpcli.models.normalisation import NormalisingSettings
-from lpcli.models.settings import Hidden, TargetShare
+from lpcli.models.settings import (
+    Epochs,
+    Hidden,
+    LearningRate,
+    Patience,
+    TargetShare,
+    TrainingSettings,
+)
 from lpcli.models.space import LEARNING_RATE, WEIGHT_DECAY, Range
 
 
@@ -21,6 +28,50 @@ class Node2vecSettings(MfSettings, WalkSettings, NormalisingSettings):
     hidden: Hidden = 128
     walk_epochs: int = Field(5, ge=1, description="most epochs of skip-gram, before the decoder's")
 
+
+class ComplexSettings(TrainingSettings):
+    """The settings of ComplEx with the N3 penalty."""
+
+    epochs: Epochs = 100
+    patience: Patience = 10
+    lr: float = Field(0.1, gt=0, description="Adagrad's learning rate")
+    rank: int = Field(200, ge=1, description="complex numbers in a vector")
+    batch_size: int = Field(500, ge=1, description="queries per step")
+    n3: float = Field(0.02, ge=0, description="weight of the penalty on the cubed moduli")
+    initial_scale: float = Field(1e-3, gt=0, description="deviation of the initial vectors")
+
+
+class RotateSettings(TrainingSettings):
+    """The settings of RotatE with self-adversarial negatives."""
+
+    epochs: Epochs = 100
+    patience: Patience = 10
+    lr: LearningRate = 0.002
+    rank: int = Field(100, ge=1, description="complex numbers in a node's vector")
+    batch_size: int = Field(256, ge=1, description="queries per step")
+    negatives: int = Field(64, ge=1, description="negatives per query")
+    margin: float = Field(6.0, gt=0, description="the distance at which a score is 0")
+    adversarial_sharpness: float = Field(
+        1.0, gt=0, description="the higher, the more the hardest negatives count (the paper's α)"
+    )
+
+
+# From the authors' repository, at the rank whose figures the suite quotes.
+_COMPLEX_PRESETS: Presets = {
+    "fb15k-237": {"rank": 100, "batch_size": 100, "n3": 0.05},
+    "wn18rr": {"rank": 100, "batch_size": 100, "n3": 0.1},
+}
+# The authors' too. Their 100,000 and 80,000 steps make so many epochs.
+_ROTATE_PRESETS: Presets = {
+    "fb15k-237": {
+        **{"rank": 1000, "batch_size": 1024, "negatives": 256, "margin": 9.0},
+        **{"lr": 5e-5, "epochs": 188},
+    },
+    "wn18rr": {
+        **{"rank": 500, "batch_size": 512, "negatives": 1024, "adversarial_sharpness": 0.5},
+        **{"lr": 5e-5, "epochs": 236},
+    },
+}
 
 # After OGB's examples.
 _OGB_DECODER = {"batch_size": 65_536, "decoder_layers": 2, "decoder_hidden": 256}
@@ -66,5 +117,31 @@ EMBEDDINGS = [
             "p": Range(0.25, 4.0, log=True),
             "q": Range(0.25, 4.0, log=True),
         },
+    ),
+    Declaration(
+        name="complex",
+        family="embedding",
+        summary="complex vectors of nodes and relations, with the N3 penalty",
+        citation="Trouillon et al. 2016; Lacroix, Usunier and Obozinski 2018",
+        implementation="lpcli.models.embedding.complex:ComplexN3",
+        settings=ComplexSettings,
+        presets=_COMPLEX_PRESETS,
+        authors_presets=tuple(_COMPLEX_PRESETS),
+        space={"n3": Range(1e-4, 0.2, log=True), "rank": (50, 100, 200, 500)},
+        reads=RELATIONS,
+        needs="relations",
+    ),
+    Declaration(
+        name="rotate",
+        family="embedding",
+        summary="each relation as a rotation in the complex plane",
+        citation="Sun, Deng, Nie and Tang 2019",
+        implementation="lpcli.models.embedding.rotate:Rotate",
+        settings=RotateSettings,
+        presets=_ROTATE_PRESETS,
+        authors_presets=tuple(_ROTATE_PRESETS),
+        space={"lr": Range(1e-4, 1e-2, log=True), "margin": Range(2.0, 24.0, log=True)},
+        reads=RELATIONS,
+        needs="relations",
     ),
 ]

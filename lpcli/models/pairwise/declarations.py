@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from lpcli.models import heart_presets
-from lpcli.models.declaration import SLOW_SEARCH_PAIRS, Declaration
+from lpcli.models.declaration import RELATIONS, SLOW_SEARCH_PAIRS, Declaration
 from lpcli.models.node.settings import LinkBatch, LinkSettings, MessageSettings
 from lpcli.models.pairwise import presets
 from lpcli.models.settings import (
@@ -88,6 +88,16 @@ class NbfNetSettings(LinkSettings):
     batch_size: int = Field(32, ge=1, description="links per step")
     layers: Layers = 6
     aggregation: Literal["sum", "pna"] = Field("sum", description="of a node's messages")
+    typed_negatives: int = Field(32, ge=1, description="with typed links: negatives per link")
+    adversarial_temperature: float = Field(
+        0.5, gt=0, description="with typed links: the lower, the more the hardest negatives count"
+    )
+    query_dependent: bool = Field(
+        True, description="with typed links: make the relations' vectors from the query's"
+    )
+    hide_whole_pairs: bool = Field(
+        False, description="with typed links: hide every link between the ends of a training link"
+    )
 
     @property
     def masks_targets(self) -> bool:
@@ -242,7 +252,11 @@ PAIRWISE_MODELS = [
         "Zhu, Zhang, Xhonneux and Tang 2021",
         "lpcli.models.pairwise.nbfnet:NbfNet",
         NbfNetSettings,
+        presets={"fb15k-237": {"aggregation": "pna", "batch_size": 64, "hide_whole_pairs": True}},
+        authors_presets=("fb15k-237",),
         variants={"PNA": {"aggregation": "pna"}},
+        reads=RELATIONS,
+        typed_implementation="lpcli.models.pairwise.typed_nbfnet:TypedNbfNet",
         search_pairs=SLOW_SEARCH_PAIRS,
         space={"lr": LEARNING_RATE, "layers": Range(2, 6)},
     ),

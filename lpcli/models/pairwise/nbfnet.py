@@ -22,7 +22,7 @@ from lpcli.models.transfer import on_device
 _VALUES_AT_ONCE = 2**19  # of a layer's states, so that they stay in a CPU's cache
 _GPU_SCALE = 64
 _MOST_KEPT_VALUES = 2**23  # beyond, the backward pass computes the states again
-_PNA_SUMMARIES = 12  # four statistics under three scalings
+PNA_SUMMARIES = 12  # four statistics under three scalings
 
 
 class BellmanFordStep(nn.Module):
@@ -42,7 +42,7 @@ class BellmanFordStep(nn.Module):
         super().__init__()
         self.pna = pna
         self.relation = nn.Parameter(torch.randn(width))
-        num_summaries = _PNA_SUMMARIES if pna else 1
+        num_summaries = PNA_SUMMARIES if pna else 1
         self.combine = nn.Linear((1 + num_summaries) * width, width)
         self.norm = nn.LayerNorm(width)
 
@@ -68,18 +68,25 @@ def _pna_summaries(sent: Tensor, boundary: Tensor, messages: MessageGraph) -> li
     Returns:
         The mean, the maximum, the minimum and the deviation, each under three scalings by degree.
     """
-    counts = messages.degrees[:, :, None] + 2
-    mean = (_sum_with_neighbours(sent, messages) + boundary) / counts
-    mean_square = (_sum_with_neighbours(sent**2, messages) + boundary**2) / counts
-    variance = mean_square - mean**2
+    total = _sum_with_neighbours(sent, messages) + boundary
+    squares = _sum_with_neighbours(sent**2, messages) + boundary**2
     senders, receivers = messages.edge_index
     arriving = sent.index_select(0, senders)
     places = receivers[:, None, None].expand_as(arriving)
     highest = torch.maximum(sent, boundary).scatter_reduce(0, places, arriving, "amax")
     lowest = torch.minimum(sent, boundary).scatter_reduce(0, places, arriving, "amin")
+    return scaled_summaries(total, squares, highest, lowest, messages.degrees[:, :, None] + 2)
+
+
+def scaled_summaries(
+    total: Tensor, squares: Tensor, highest: Tensor, lowest: Tensor, counts: Tensor
+) -> list[Tensor]:
+    """Give PNA's twelve summaries, from the sums and the extremes of each node's `counts` messages."""
+    mean = total / counts
+    variance = squares / counts - mean**2
     deviation = variance.clamp(min=1e-6).sqrt()
     scale = counts.log() / counts.log().mean()
-    factors = 1, scale, 1 / scale
+    factors = 1, scale, 1 / scale.clamp(min=1e-2)
     return [
         summary * factor for summary in (mean, highest, lowest, deviation) for factor in factors
     ]

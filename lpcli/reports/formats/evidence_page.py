@@ -13,7 +13,12 @@ MOST_LINKS = 10_000
 _MOST_DRAWN = 5  # nodes between the two ends
 _LABEL_LENGTH = 16
 # Whether the source and the target are linked to a node that a reason names, or only like it.
-_TIES = {"shared": ("link", "link"), "similar": ("link", "like"), "look-alike": ("like", "link")}
+_TIES = {
+    "path": ("link", "link"),
+    "shared": ("link", "link"),
+    "similar": ("link", "like"),
+    "look-alike": ("like", "link"),
+}
 
 
 def evidence_page(
@@ -32,7 +37,7 @@ def evidence_page(
             "target": node_label(row, "target"),
             "figures": {
                 key: shown_value(key, row[key])
-                for key in ("rank", "probability", "score", "note")
+                for key in ("relation", "rank", "probability", "score", "note")
                 if row.get(key) not in (None, "")
             },
             "between": _nodes_between(own_reasons),

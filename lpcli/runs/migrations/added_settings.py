@@ -23,6 +23,12 @@ ADDED_SETTINGS: dict[str, dict[str, Any]] = {
     "disenlink": {"link_totals": "receiver"},
     "mplp": {"feature_dropout": 0.0, "jumping_knowledge": False, "product_layers": 1},
     "stack": {"ease": False, "newcomer_trees": False, "candidates": 180},
+    "nbfnet": {
+        "typed_negatives": 32,
+        "adversarial_temperature": 0.5,
+        "query_dependent": True,
+        "hide_whole_pairs": False,
+    },
     "ps2": {"max_gradient_norm": None},
     "s3grl": _RAW_FEATURES | {"decoder_norm": False, "node2vec_width": 0, "walk_epochs": 20},
 }
