@@ -210,7 +210,7 @@ class Answers:
         if rows.relation is not None:
             if relations and chosen != self.predictor.chosen_relations(()):
                 raise InputError(f"{rows.table.path} names each pair's relation, so give no other.")
-            return np.array(rows.relations.dictionary.to_pylist(), object)[rows.relations.indices]
+            return np.array(rows.relations.to_pylist(), object)
         if len(chosen) > 1:
             raise InputError(
                 f"{rows.table.path} has no column of relations ({some(chosen)}). Add one called "

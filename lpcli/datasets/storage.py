@@ -49,8 +49,8 @@ def save_dataset(dataset: Dataset, folder: Path) -> None:
         "texts": {key: getattr(own, key) for key in _OWN_DATA_IN_JSON},
     }
     if isinstance(graph, TypedGraph):
-        description["type_names"] = graph.relations.type_names
-        description["relation_names"] = graph.relation_names
+        description["type_names"] = list(graph.relations.type_names)
+        description["relation_names"] = list(graph.relation_names)
     with whole_folder(folder, folder.parent) as draft:
         for key, array in arrays.items():
             np.save(draft / key, np.ascontiguousarray(array), allow_pickle=False)

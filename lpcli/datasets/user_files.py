@@ -206,7 +206,7 @@ def _given_split_protocol(origin: OwnFiles) -> Protocol:
 
 
 def _with_graph_kind(protocol: Protocol, reading: Reading) -> Protocol:
-    """Note in a protocol whether the options make the graph bipartite, directed, weighted or typed."""
+    """Note in a protocol whether the graph is bipartite, directed, weighted or typed."""
     kind = {
         "bipartite": bool(reading.bipartite),
         "directed": reading.is_directed,

@@ -6,8 +6,8 @@ gathers the columns that a model names into a matrix. What several groups read o
 `inputs.FeatureInputs`.
 
 `retrieval.Retrieval` finds a list of candidates for each node. It draws on `graph_retriever`, which
-reads a graph as it stands, and on `temporal_retriever`, which follows its events. On a typed graph it
-draws on `typed_retriever`, which reads `path_rules`, `roles` and `relation_factors`.
+reads a graph as it stands, and on `temporal_retriever`, which follows its events. On a typed graph
+it draws on `typed_retriever`, which reads `path_rules`, `roles` and `relation_factors`.
 
 The other modules hold the algebra that both halves use: `content` for the node features,
 `item_weights` and `low_rank` for the links, and `decomposition` and `node_vectors` beneath them.

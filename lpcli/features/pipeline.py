@@ -102,8 +102,8 @@ class FeaturePipeline:
                 inputs = replace(self._inputs, graph=graph.on_same_nodes(graph.links[:0]))
                 self._list_groups = _GroupRunner(inputs, EVENT_LIST_GROUPS)
             elif isinstance(graph_retriever, TypedRetriever):
-                snapshot = graph_retriever.graph
-                inputs = replace(self._inputs, graph=snapshot, roles=graph_retriever.roles)
+                roles = graph_retriever.roles
+                inputs = replace(self._inputs, graph=graph_retriever.graph, roles=roles)
                 self._list_groups = _GroupRunner(inputs, TYPED_LIST_GROUPS)
             else:
                 snapshot = graph_retriever.graph

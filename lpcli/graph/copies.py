@@ -11,7 +11,7 @@ _LEAST_SHARE = 0.95  # of each of two relations' links that must have a copy in 
 
 
 class CopiedRelation(NamedTuple):
-    """Two relations that list the same links. The second is an inverse if it lists them reversed."""
+    """Two relations that list the same links. An inverse lists them the other way round."""
 
     first: int
     second: int

@@ -227,8 +227,8 @@ class Graph:
         """[nodes] whether each node has yet to join the graph."""
         return np.zeros(self.num_nodes, bool) if self.newcomers is None else self.newcomers
 
-    # Queries. A query asks for a node's partners. Here it has the number of its node, but in a typed
-    # graph it also names a relation. The first number of a pair is a query, and the second a node.
+    # Queries. A query asks for a node's partners. Here it has the number of its node, but in a
+    # typed graph it also names a relation. A pair's first number is a query, and its second a node.
 
     @property
     def relation_names(self) -> tuple[str, ...]:
@@ -240,7 +240,7 @@ class Graph:
         """One more than the highest number that a query can have."""
         return self.num_nodes
 
-    def nodes_of(self, numbers: Ints) -> Ints:
+    def nodes_of(self, numbers: Ints) -> Array:
         """Give the node of each query. A node stays as it is, so pairs become pairs of nodes."""
         return numbers
 
@@ -270,12 +270,12 @@ class Graph:
         return nodes[:, None]
 
     def renumbered(self, numbers: Ints, new_nodes: Ints, num_nodes: int) -> Ints:
-        """Write nodes, queries or pairs for a graph of `num_nodes`, given each node's new number."""
+        """Write nodes, queries or pairs for a graph of `num_nodes` that numbers them anew."""
         return np.asarray(new_nodes[numbers])
 
     @cached_property
     def partner_pools(self) -> Array:
-        """[pools, nodes] masks of the sets from which partners come: the sources, and the targets."""
+        """[pools, nodes] masks of the sets from which partners come: sources, and targets."""
         nodes = np.arange(self.num_nodes)
         return np.stack([self.is_source(nodes), self.is_target(nodes)])
 

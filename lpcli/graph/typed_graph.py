@@ -64,7 +64,7 @@ class TypedGraph(Graph):
         )
 
     def admitting(self, pairs: Pairs) -> "TypedGraph":
-        """Let each relation also join the types of node, and have the loops, that these pairs do."""
+        """Let each relation also have the types of node and the loops that these pairs have."""
         both_ways = np.concatenate([pairs, self.turned(pairs)])
         joins = self.relations.joins.copy()
         joins[self.relations_of(both_ways[:, 0]), self.declared_types[both_ways[:, 1]]] = True
@@ -89,7 +89,7 @@ class TypedGraph(Graph):
         """Number the query about each node and its relation, which may be an inverse."""
         return query_numbers(nodes, relations, self.num_nodes)
 
-    def nodes_of(self, numbers: Ints) -> Ints:
+    def nodes_of(self, numbers: Ints) -> Array:
         """Give the node of each query. A node stays as it is, so pairs become pairs of nodes."""
         return np.asarray(numbers % self.num_nodes)
 
@@ -98,7 +98,7 @@ class TypedGraph(Graph):
         return np.asarray(queries // self.num_nodes - 1)
 
     def triples(self, pairs: Pairs) -> Ints:
-        """Write pairs as [pairs, 3] rows of a source, a relation that is no inverse, and a target."""
+        """Write pairs as [pairs, 3] rows of source, relation and target, with no inverse."""
         queries, targets = self.oriented(pairs).T
         return np.column_stack([self.nodes_of(queries), self.relations_of(queries), targets])
 
@@ -120,7 +120,7 @@ class TypedGraph(Graph):
         return oriented
 
     def is_source(self, nodes: Ints) -> Array:
-        """Say of each node whether links start there, and of each query whether it seeks targets."""
+        """Say of a node whether links start there, and of a query whether it seeks targets."""
         is_query = nodes >= self.num_nodes
         return np.where(is_query, ~self._is_inverse(nodes), super().is_source(nodes))
 
@@ -179,7 +179,7 @@ class TypedGraph(Graph):
 
     @property
     def partner_pools(self) -> Array:
-        """[pools, nodes] the sources, the targets, and each other set that answers some relation."""
+        """[pools, nodes] the sources, the targets, and any other set that answers a relation."""
         return self._pools[0]
 
     def pool_of(self, queries: Ints) -> Ints:
@@ -221,7 +221,7 @@ class TypedGraph(Graph):
         return self.merged().view(direction=direction, weights=weights, time=time)
 
     def merged(self, names: Sequence[str] = ()) -> Graph:
-        """Make the untyped graph of the named relations' links, or of all. Self-loops are dropped."""
+        """Make the untyped graph of the named relations' links, or of all, without loops."""
         key = tuple(names)
         if key not in self._merged_views:
             nodes = Graph(

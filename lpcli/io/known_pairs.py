@@ -90,7 +90,7 @@ def require_known_relations(rows: PairRows, dataset: Dataset) -> None:
 
 
 def other_columns(rows: PairRows) -> dict[str, list[str]]:
-    """Read the columns beside the ends and the relation as text, each under its name or else its number."""
+    """Read the columns beside the ends and the relation as text, under their names or numbers."""
     table = rows.table
     columns: dict[str, list[str]] = {}
     for column in range(table.num_columns):

@@ -110,4 +110,4 @@ def raise_to(values: Floats, slot: int, channel: int, value: float) -> float:
     """Keep the higher of a stored value and a new one, and return the lower."""
     stored = values[slot, channel]
     values[slot, channel] = max(stored, np.float32(value))
-    return min(stored, np.float32(value))  # type: ignore[no-any-return]
+    return min(stored, np.float32(value))  # type: ignore[return-value]

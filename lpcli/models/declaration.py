@@ -80,7 +80,7 @@ class Declaration:
 
     @property
     def uses(self) -> frozenset[Use]:
-        """Which of direction, weights, time, relations and features the model can read of a graph."""
+        """Which of a graph's direction, weights, time, relations and features it can read."""
         if self.has_setting("features"):
             return self.reads | {"features"}
         return self.reads

@@ -80,7 +80,7 @@ class Backtests:
         """Give the curve from scores to the chance of a good link, fitted to the labelled test."""
         if _LABELLED not in self.record.calibrations:
             test = self._trials.task.test
-            pairs = np.concatenate([test.positives, test.negatives.pairs])
+            pairs = np.concatenate([test.positives, test.negatives.pairs], dtype=np.int64)
             is_link = np.arange(len(pairs)) < len(test.positives)
             scores = self._trials.on_known.score(pairs)
             self.record.calibrations[_LABELLED] = Calibration.fit(

@@ -134,7 +134,7 @@ class Predictor:
         return SearchRequest(count, per_node, most_pairs, bool(max_pairs), among, chosen)
 
     def chosen_relations(self, relations: Sequence[str]) -> tuple[str, ...]:
-        """Check that some relations are among the run's targets. If none is named, give all those."""
+        """Check that the named relations are targets of the run. By default, give all of them."""
         targets = self.protocol.target_relations or self.dataset.graph.relation_names
         if relations and not targets:
             raise InputError(f"the links of {self.dataset.name} have no relations to choose from.")

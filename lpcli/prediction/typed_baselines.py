@@ -90,6 +90,7 @@ def _by_best_path(graph: TypedGraph, length: int) -> Ranker:
         """Look each pair up in its query's row. One that is not there gets 0."""
         found = rows(pairs[:, 0])
         owners = np.repeat(np.arange(len(pairs)), found.sizes)
-        return np.bincount(owners, found.weights * (found.indices == pairs[owners, 1]), len(pairs))
+        is_asked = found.indices == pairs[owners, 1]
+        return np.bincount(owners, found.weights * is_asked, len(pairs)).astype(float)
 
     return Ranker.with_rows(score, rows, 2 * length)

@@ -206,7 +206,7 @@ def _in_old_order(old: NodeNames, by_id: NodeNames) -> tuple[NodeNames, Ints]:
 def _empty_graph(
     dataset: Dataset, names: NodeNames, numbers: Ints, attributes: Sequence[Attributes]
 ) -> Graph:
-    """Make a graph of the dataset's kind on all the nodes, of which the old have these `numbers`."""
+    """Make a graph of the dataset's kind on all the nodes. The old nodes have these `numbers`."""
     old = dataset.graph
     empty = Graph.empty(len(names.ids), None, names.first_side, old.directed)
     if not isinstance(old, TypedGraph):

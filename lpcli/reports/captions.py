@@ -175,7 +175,7 @@ def _is_brief(sentences: list[str]) -> bool:
 
 
 def _what_is_ignored(entries: list[Entry]) -> list[str]:
-    """Say which rows ran without a graph's direction, weights or types, as their runs recorded it."""
+    """Say which rows ran without a graph's direction, weights or types, as their runs record."""
     rows = defaultdict(list)
     for entry in entries:
         ignored = entry.runs[0].result.details.get("ignored") if entry.runs else None

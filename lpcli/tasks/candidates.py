@@ -270,7 +270,7 @@ class Candidates:
         return np.flatnonzero(self.arrivals == NEVER)
 
     def _is_barred_from_itself(self, nodes: Ints, cutoffs: Cutoffs | None = None) -> Array:
-        """Mark the nodes that `count_present` counts among their own partners, but that are none."""
+        """Mark the nodes that `count_present` counts as their own partners, but that are none."""
         graph = self.excluded
         is_in_own_pool = graph.partner_pools[graph.pool_of(nodes), graph.nodes_of(nodes)]
         return np.asarray(is_in_own_pool & self.is_present(nodes, cutoffs) & ~graph.may_loop(nodes))

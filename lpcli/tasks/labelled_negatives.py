@@ -50,8 +50,8 @@ class LabelledNegatives(NegativeRule):
         for part, name in enumerate(("training", "validation", "the test")):
             if part not in parts:
                 raise InputError(
-                    f"only {len(negatives):,} pairs are under --min-weight, and {name} gets none of "
-                    "them. Raise --min-weight, or hold out more with --split."
+                    f"only {len(negatives):,} pairs are under --min-weight, and {name} gets none "
+                    "of them. Raise --min-weight, or hold out more with --split."
                 )
         in_training = graph.on_same_nodes(negatives[parts == _TRAIN])
         before_test = graph.on_same_nodes(negatives[parts != _TEST])

@@ -33,8 +33,8 @@ class RandomTypedLinks(RandomLinks):
     def explain(self) -> str:
         """Say in what shares the links were drawn, and that their copies went with them."""
         return (
-            f"{super().explain()} A link that a symmetric, inverse or repeated relation lists twice "
-            "was held out with both its rows."
+            f"{super().explain()} A link that a symmetric, inverse or repeated relation lists "
+            "twice was held out with both its rows."
         )
 
     def apply(self, dataset: Dataset, seed: int, random: RandomState) -> Task:

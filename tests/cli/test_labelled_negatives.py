@@ -45,7 +45,8 @@ def test_every_light_row_is_a_negative_of_exactly_one_part(timed):
 
 @pytest.mark.parametrize("nodes", [300, 2000])
 def test_random_signs_stay_at_chance_also_where_many_nodes_have_one_row(nodes):
-    trained = api.train("stack", ratings(True, nodes), **LABELLED, split="60/10/30", settings={"min_targets": 1})
+    data = api.load(ratings(True, nodes), **LABELLED, split="60/10/30")
+    trained = api.train("stack", data, settings={"min_targets": 1})
     assert trained.mean["auc"] == pytest.approx(0.5, abs=0.07)
 
 
@@ -62,7 +63,9 @@ def test_stack_learns_the_signs_and_gives_the_chance_of_a_good_link(kind):
 
 def test_the_command_scores_pairs_and_refuses_what_does_not_fit(lpcli):
     ratings().to_csv("ratings.csv", index=False)
-    pd.DataFrame({"source": ["n1", "n1"], "target": ["n10", "n11"]}).to_csv("asked.csv", index=False)
+    pd.DataFrame({"source": ["n1", "n1"], "target": ["n10", "n11"]}).to_csv(
+        "asked.csv", index=False
+    )
     options = "--dataset ratings.csv --directed --weight rating --min-weight 1 --negatives labelled"
     found = lpcli(f"predict {options} --pairs asked.csv --json").json
     distrusted, trusted = (row["probability"] for row in found["predictions"])

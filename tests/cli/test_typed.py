@@ -83,7 +83,11 @@ def test_a_link_has_one_score_and_one_probability_however_it_is_asked_for(model)
 
 
 def test_pairs_name_their_relation_or_are_given_one(model):
-    triples = [("person0", "lives_in", "town1"), ("person0", "hates", "town1"), ("x", "likes", "town1")]
+    triples = [
+        ("person0", "lives_in", "town1"),
+        ("person0", "hates", "town1"),
+        ("x", "likes", "town1"),
+    ]
     scored = model.score(triples)
     assert scored.note.tolist() == ["", "not a target relation", "unknown source"]
     assert model.score([("person0", "town1")], relation="lives_in").score[0] == scored.score[0]
@@ -133,7 +137,9 @@ def test_node_types_limit_the_partners_also_after_an_update():
 
 def test_a_run_scores_a_file_of_triples_and_draws_a_page(lpcli, tmp_path):
     TOWNS.to_csv("towns.csv", index=False)
-    [run] = api.train("stack", "towns.csv", relation="relation", settings={"epochs": 2}).folders
+    [run] = api.train(
+        "stack", api.load("towns.csv", relation="relation"), settings={"epochs": 2}
+    ).folders
     (tmp_path / "asked.tsv").write_text("person0\tlives_in\ttown1\nperson1\tlikes\ttown2\n")
     found = lpcli("predict --pairs asked.tsv --json", run).json
     assert [row["relation"] for row in found["predictions"]] == ["lives_in", "likes"]
@@ -151,7 +157,9 @@ def test_a_report_breaks_scores_down_by_relation_and_says_who_ignores_them(lpcli
     cells = lpcli("report --by-relation --model aa --json").json["cells"]
     [result] = [run.result for run in api.report().store.runs() if run.spec.setup.model == "aa"]
     ranked = [result.by_relation[cell["relation"]].ranked for cell in cells]
-    assert np.average([cell["mean"] for cell in cells], weights=ranked) == pytest.approx(mrr, abs=1e-5)
+    assert np.average([cell["mean"] for cell in cells], weights=ranked) == pytest.approx(
+        mrr, abs=1e-5
+    )
     assert "Hits@10 by relation" in lpcli("report --by-relation --metric hits@10").text
 
 

@@ -80,4 +80,6 @@ def test_symmetric_inverse_and_repeated_relations_are_found():
 @pytest.mark.parametrize(("nodes", "relations"), [(10, 2001), (100_000, 501)])
 def test_too_many_relations_are_refused(nodes, relations):
     with pytest.raises(InputError, match="limit"):
-        TypedGraph.on_nodes_of(Graph.empty(nodes), Relations.unrestricted(map(str, range(relations))))
+        TypedGraph.on_nodes_of(
+            Graph.empty(nodes), Relations.unrestricted(map(str, range(relations)))
+        )

@@ -25,11 +25,15 @@ def test_a_column_of_relations_is_asked_about_and_both_answers_work(lpcli, heade
     file = write("graph.txt", ROWS, header, separator)
     ends = [] if header else ["--source", "1", "--target", "3"]
     question = lpcli("prepare", file, *ends, status=2).err
-    assert "looks like the links' type (is_in, likes, lives_in, works_at)" in " ".join(question.split())
+    assert "looks like the links' type (is_in, likes, lives_in, works_at)" in " ".join(
+        question.split()
+    )
     typed, merged = suggestions(question)
     described = lpcli("prepare --json", file, *typed).json
     assert described["relations"] == TOWNS.relation.value_counts().to_dict()
-    assert described["first_links"][0] == dict(zip(["source", "relation", "target"], ROWS[0], strict=True))
+    assert described["first_links"][0] == dict(
+        zip(["source", "relation", "target"], ROWS[0], strict=True)
+    )
     assert lpcli("prepare --json", file, *ends, *merged).json["relations"] == {}
 
 
@@ -84,7 +88,7 @@ def test_hetero_data_brings_its_relations_types_and_features():
     data = HeteroData()
     data["user"].x = torch.tensor([[0.5], [0.25], [1.0]])
     data["item"].num_nodes = 2
-    data["tag"].x = torch.tensor([[0.0, 1.0]])
+    data["tag"].x = torch.tensor([[0.0, 1.0], [0.0, 3.0]])
     data["user", "buys", "item"].edge_index = torch.tensor([[0, 2], [1, 1]])
     data["user", "has", "tag"].edge_index = torch.tensor([[1], [0]])
     data["item", "has", "tag"].edge_index = torch.tensor([[0], [0]])
@@ -123,7 +127,9 @@ def test_a_given_split_is_kept_as_it_is_with_its_loops_and_unseen_entities(lpcli
 @pytest.mark.parametrize("negatives", ["all", "random"])
 def test_an_exported_typed_split_gives_the_same_scores(lpcli, negatives):
     shop().to_csv("shop.csv", index=False)
-    options = f"--bipartite --no-time --relation event --target-relation buy --negatives {negatives}"
+    options = (
+        f"--bipartite --no-time --relation event --target-relation buy --negatives {negatives}"
+    )
     lpcli(f"prepare shop.csv {options} --export split")
     assert Path("split/test.csv").read_text().startswith("source,target,relation,label\n")
     direct = lpcli(f"train pa --dataset shop.csv {options} --json").json
@@ -148,7 +154,9 @@ def test_a_count_of_one_relations_links_is_no_attribute():
         ("fb15k-237", 14_541, 237, [272_115, 17_535, 20_466]),
     ],
 )
-def test_the_benchmarks_have_their_published_sizes(lpcli, real_data, name, entities, relations, sizes):
+def test_the_benchmarks_have_their_published_sizes(
+    lpcli, real_data, name, entities, relations, sizes
+):
     described = lpcli("prepare --json", name, "--data-dir", real_data(name)).json
     assert (described["nodes"], len(described["relations"])) == (entities, relations)
     assert [described["split"][part] for part in ("train", "valid", "test")] == sizes

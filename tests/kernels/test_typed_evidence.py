@@ -97,11 +97,15 @@ def test_no_link_supports_a_path_that_uses_it(seed):
 
 def test_a_sparse_graph_gets_long_paths_and_their_record():
     """Each of five chains has five links, and the first three are closed by a link of r1."""
-    chains = [(6 * chain + step, 0, 6 * chain + step + 1) for chain in range(5) for step in range(5)]
+    chains = [
+        (6 * chain + step, 0, 6 * chain + step + 1) for chain in range(5) for step in range(5)
+    ]
     graph = typed_graph(chains + [(6 * chain, 1, 6 * chain + 5) for chain in range(3)], 30)
     rules = PathRules.of_graph(graph)
     asked = np.array([[24, 1, 29], [24, 1, 3]])
-    nodes, relations, records = best_paths(rules.links, rules.table, asked, empty_paths(rules.links), 1)
+    nodes, relations, records = best_paths(
+        rules.links, rules.table, asked, empty_paths(rules.links), 1
+    )
     assert nodes[:, 0].tolist() == [[24, 25, 26, 27, 28, 29, -1], [-1] * 7]
     assert relations[0, 0].tolist() == [0, 0, 0, 0, 0, -1]
     assert records[0, 0, 1:].tolist() == [3, 5]
@@ -159,7 +163,9 @@ def test_a_row_has_only_candidates_and_its_columns_do_not_depend_on_what_is_give
 def test_a_hub_costs_no_more_than_its_sample():
     """Every node has the token (r0, hub), so without a bound each query would ask all of them."""
     size = 30_000
-    triples = [(node, 0, 0) for node in range(1, size)] + [(node, 1, node + 1) for node in range(size - 1)]
+    triples = [(node, 0, 0) for node in range(1, size)] + [
+        (node, 1, node + 1) for node in range(size - 1)
+    ]
     graph = typed_graph(triples, size)
     columns = TypedRetriever(graph, None, Candidates.from_graph(graph), threads=1)(
         graph.queries(np.array([5]), 1), size, Csr.empty(1)

@@ -7,13 +7,18 @@ import torch
 import lpcli
 from lpcli.errors import InputError
 from lpcli.execution.hardware import claim_hardware
+from lpcli.execution.single_run import validator
 from lpcli.experiments.contract import Contract
 from lpcli.models.base import Context
 from lpcli.models.boosted.typed_training import avoids_linked_pairs
 from lpcli.models.registry import MODELS
 from lpcli.models.typed_frame import QueryBatch
 from lpcli.runs.store import Store
+from lpcli.tasks.dataset import Dataset
 from lpcli.tasks.protocol import Protocol, with_typed_links
+from lpcli.tasks.queries import Queries
+from lpcli.tasks.splitting import split_dataset
+from lpcli.tasks.task import Task
 from tests.typed_graphs import as_pairs, random_triples, towns, typed_graph, with_inverses
 
 TRIPLES = random_triples(0)
@@ -48,7 +53,9 @@ def test_complex_is_the_real_part_of_a_trilinear_product_with_a_cubic_penalty():
 
     h, r, t = np.array(TRIPLES).T
     with torch.no_grad():  # PyG's own scores of single triples
-        np.testing.assert_allclose(model.network(*map(torch.tensor, (h, r, t))), expected[h, r, t], atol=1e-4)
+        np.testing.assert_allclose(
+            model.network(*map(torch.tensor, (h, r, t))), expected[h, r, t], atol=1e-4
+        )
     cross_entropy = np.log(np.exp(expected[h, r]).sum(axis=1)) - expected[h, r, t]
     cubes = sum((np.abs(part) ** 3).sum(axis=1) for part in (nodes[h], relations[r], nodes[t]))
     model.make_optimizers()
@@ -79,7 +86,9 @@ def test_rotate_adds_up_the_moduli_and_weighs_its_negatives_by_their_scores():
     scores = expected[h[:, None], r[:, None], partners]
     hardness = np.exp(0.5 * scores[:, 1:])
     hardness /= hardness.sum(axis=1, keepdims=True)
-    losses = np.logaddexp(0, -scores[:, 0]) + (hardness * np.logaddexp(0, scores[:, 1:])).sum(axis=1)
+    losses = np.logaddexp(0, -scores[:, 0]) + (hardness * np.logaddexp(0, scores[:, 1:])).sum(
+        axis=1
+    )
     model.make_optimizers()
     expected_loss = np.average(losses, weights=np.power(counts, -0.5)) / 2
     assert model.step(batch, labels).item() == pytest.approx(expected_loss, rel=1e-4)
@@ -92,7 +101,9 @@ def test_nbfnet_passes_one_distmult_message_along_each_link_and_its_inverse(aggr
     model = build("nbfnet", hidden=4, layers=2, aggregation=aggregation, query_dependent=dependent)
     network = model.network
     links = with_inverses(TRIPLES)
-    log_counts = torch.tensor([1.0 + sum(t == node for _, _, t in links) for node in range(14)]).log()
+    log_counts = torch.tensor(
+        [1.0 + sum(t == node for _, _, t in links) for node in range(14)]
+    ).log()
 
     def summaries(messages, node):
         if aggregation == "sum":
@@ -166,25 +177,21 @@ def test_an_embedding_of_relations_refuses_an_untyped_graph():
 @pytest.mark.parametrize("metric", ["mrr", "auc", "recall@10"])
 @pytest.mark.parametrize("only_sole", [False, True])
 def test_stack_learns_from_validation_whether_held_out_pairs_have_other_links(only_sole, metric):
-    from lpcli.execution.single_run import validator
-    from lpcli.tasks.dataset import Dataset
-    from lpcli.tasks.queries import Queries
-    from lpcli.tasks.splitting import split_dataset
-    from lpcli.tasks.task import Task
-
     pairs = sorted({(h, t) for h, _, t in random_triples(1, 100, count=700) if h < t})
     train = [(h, 0, t) for h, t in pairs[60:]] + [(h, 1, t) for h, t in pairs[60:200]]
     held_out = [(h, 1, t) for h, t in (pairs[:60] if only_sole else pairs[:40] + pairs[200:220])]
     graph = typed_graph(train, 100)
     queries = Queries(as_pairs(graph, held_out))
-    dataset = Dataset.from_split("given", Task(graph, queries, queries), graph.links)
+    dataset = Dataset.from_split(
+        "given", Task(graph, queries, Queries(as_pairs(graph, [(0, 2, 1)]))), graph.links
+    )
     valid = split_dataset(dataset, with_typed_links(Protocol(split="official")), 0).valid_part
     validate = validator(MODELS["stack"], valid, 1.0, metric)
     assert avoids_linked_pairs(graph, validate) == only_sole
 
 
 def test_stack_serves_a_graph_with_new_entities_and_the_same_relations(tmp_path):
-    [run] = lpcli.train("stack", towns()[0], relation="relation", runs=tmp_path).folders
+    [run] = lpcli.train("stack", lpcli.load(towns()[0], relation="relation"), runs=tmp_path).folders
     other, homes = towns(people=120, seed=1)
     other = other[other.relation != "likes"].replace(r"^(\w+\d)$", r"new_\1", regex=True)
     asked = [f"new_{person}" for person in homes]

@@ -65,7 +65,9 @@ def test_only_target_links_are_held_out_and_a_viewed_item_is_a_candidate():
     assert {relation for _, relation, _ in held_out} == {"buy"}
     assert named_triples(data.dataset, task.train.links) == everything - held_out
     assert all((user, "view", item) in everything for user, _, item in held_out)
-    assert task.test.coverage.tested == len(task.test.positives) == len(task.test.negatives.positives)
+    assert (
+        task.test.coverage.tested == len(task.test.positives) == len(task.test.negatives.positives)
+    )
 
 
 def test_a_forecast_hides_every_later_event_and_tests_only_the_targets():

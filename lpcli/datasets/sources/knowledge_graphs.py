@@ -1,4 +1,4 @@
-"""The benchmarks of knowledge graphs: three files with a head, a relation and a tail on each line."""
+"""The benchmarks of knowledge graphs: three files whose lines are head, relation and tail."""
 
 import tarfile
 from dataclasses import dataclass

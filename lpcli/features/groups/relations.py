@@ -46,7 +46,7 @@ class RoleCounts(TypedGroup):
 
 
 class RelationStatistics(TypedGroup):
-    """Describes the query's relation by its counts, so that trees can tell its kind without its name."""
+    """Describes the query's relation by its counts, from which trees can tell its kind."""
 
     prefixes = ("relation_",)
 

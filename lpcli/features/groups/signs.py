@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lpcli.arrays import Floats, Ints, Pairs
+from lpcli.arrays import Array, Floats, Ints, Pairs
 from lpcli.features.group import Columns, FeatureGroup, PairBlock, evaluate_wanted
 from lpcli.features.groups.direction import FIRST_STEPS
 from lpcli.features.groups.smoothing import low_rank_products
@@ -114,11 +114,11 @@ def _node_statistics(pairs: Pairs, labels: Floats, num_nodes: int) -> dict[str, 
 
     sources, targets = pairs.T
     deviations = labels - labels.mean()
-    given = np.zeros(num_nodes)
+    given: Floats = np.zeros(num_nodes)
     for _ in range(_FITTING_ROUNDS):
         received = shrunk_means(targets, deviations - given[sources])
         given = shrunk_means(sources, deviations - received[targets])
-    statistics = {"fitted_bias_given": given, "fitted_bias_received": received}
+    statistics: dict[str, Array] = {"fitted_bias_given": given, "fitted_bias_received": received}
     for way, nodes, others in (("given", sources, targets), ("received", targets, sources)):
         bias = shrunk_means(nodes, deviations)
         statistics[f"bias_{way}"] = bias

@@ -135,7 +135,7 @@ class Stack(Model[BoostingSettings]):
     def contributions(self, graph: Graph, pairs: Pairs) -> dict[str, Floats]:
         """Split each pair's score among the features, with the parts of the rule and the trees."""
         usual = self._apply(self.ensemble, graph).contributions(pairs)
-        has_newcomer = graph.is_newcomer[pairs].any(axis=1)
+        has_newcomer = graph.is_newcomer[graph.nodes_of(pairs)].any(axis=1)
         if self._for_newcomers is None or not has_newcomer.any():
             return usual
         for_newcomers = self._apply(self._for_newcomers, graph).contributions(pairs)
@@ -269,7 +269,7 @@ class Stack(Model[BoostingSettings]):
         return pair_examples(folds, self._source, self.context, self._budget.count_positives(train))
 
     def _resplit(self, validate: Validate) -> Resplit:
-        """Give the rule that splits the training graph again, as the task's own links were split."""
+        """Give the rule that splits the training graph again, as the task's links were split."""
         resplit = self.context.rules.resplit
         if isinstance(resplit, TypedFolds) and avoids_linked_pairs(self._source.train, validate):
             self.details["training_links"] = "those whose nodes have no other link"
@@ -279,7 +279,7 @@ class Stack(Model[BoostingSettings]):
     def _after_learning_retrieval(
         self, query_sets: Iterator[TrainingQueries]
     ) -> Iterator[TrainingQueries]:
-        """Learn from the first set of queries how to retrieve candidates, and yield all the sets."""
+        """Learn how to retrieve candidates from the first set of queries, and yield every set."""
         source = self._source
         for first in query_sets:
             self.context.progress(0, "learning to retrieve candidates")

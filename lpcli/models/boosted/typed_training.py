@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lpcli.arrays import Floats, Ints, Pairs
+from lpcli.arrays import Array, Floats, Ints, Pairs, distinct
 from lpcli.features.retrieval import CandidateLists, Retrieval
 from lpcli.features.typed_retriever import USUAL_WEIGHTS
 from lpcli.graph.csr import Csr
@@ -52,12 +52,12 @@ def learn_retrieval(retrieval: Retrieval, queries: TrainingQueries, list_length:
         return USUAL_WEIGHTS
     chosen = with_positive[:: len(with_positive) // _QUERIES_FOR_RETRIEVAL + 1]
     num_nodes = queries.graph.num_nodes
-    keys = np.unique(queries.positives @ [num_nodes, 1])
+    keys = distinct(queries.positives[:, 0] * num_nodes + queries.positives[:, 1])
     indptr = keys.searchsorted(np.arange(len(queries.nodes) + 1) * num_nodes)
     positives = Csr.from_indices(indptr, keys % num_nodes).take_rows(chosen)
 
-    def examples(lists: CandidateLists) -> tuple[Floats, Floats, Ints]:
-        """Give a block's channels, labels and lists' sizes. Each positive is there once, as given."""
+    def examples(lists: CandidateLists) -> tuple[Floats, Array, Ints]:
+        """Give a block's channels, labels and lists' sizes, with each positive there once."""
         is_positive = np.isin(lists.rows.pairs(chosen[lists.positions]) @ [num_nodes, 1], keys)
         kept = lists.is_given | ~is_positive
         roots = np.sqrt([lists.columns[name][kept] for name in RETRIEVAL_CHANNELS])

@@ -29,7 +29,7 @@ class ComplexNetwork(ComplEx):  # type: ignore[misc]
         return scores.addmm(query_imaginary, self.node_emb_im.weight.T)
 
     def cubed_moduli(self, batch: QueryBatch, answers: Tensor) -> Tensor:
-        """Sum the cubes of the moduli in the vectors of the batch's nodes, relations and answers."""
+        """Sum the cubes of the moduli in the vectors of a batch's nodes, relations and answers."""
         ends = torch.cat([batch.nodes, answers])
         of_ends = self.node_emb(ends) ** 2 + self.node_emb_im(ends) ** 2
         of_relations = self.rel_emb(batch.relations) ** 2 + self.rel_emb_im(batch.relations) ** 2

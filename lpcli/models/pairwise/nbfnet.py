@@ -81,7 +81,7 @@ def _pna_summaries(sent: Tensor, boundary: Tensor, messages: MessageGraph) -> li
 def scaled_summaries(
     total: Tensor, squares: Tensor, highest: Tensor, lowest: Tensor, counts: Tensor
 ) -> list[Tensor]:
-    """Give PNA's twelve summaries, from the sums and the extremes of each node's `counts` messages."""
+    """Give PNA's twelve summaries, from the sums and extremes of each node's messages."""
     mean = total / counts
     variance = squares / counts - mean**2
     deviation = variance.clamp(min=1e-6).sqrt()

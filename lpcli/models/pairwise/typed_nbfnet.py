@@ -86,7 +86,7 @@ class RelationalStep(nn.Module):
     """One layer, which updates each node's state from DistMult messages along typed links."""
 
     def __init__(self, num_relations: int, settings: NbfNetSettings) -> None:
-        """Build the relations' vectors, or the map that makes them from the query's, and the update."""
+        """Build the update, and the relations' vectors or a map from the query's to them."""
         super().__init__()
         width = settings.hidden
         self.pna = settings.aggregation == "pna"

@@ -6,7 +6,7 @@ from lpcli.reports.formats.templates import render_page
 from lpcli.reports.predictions import Row, node_label, shown_value
 
 if TYPE_CHECKING:
-    from lpcli.prediction.reasons import Reason
+    from lpcli.prediction.reason import Reason
 
 MOST_LINKS = 10_000
 
