@@ -153,7 +153,8 @@ class Graph:
         inner = self.without(np.flatnonzero(is_outer))
         events = inner.events
         if events is not None:
-            events = replace(events, pairs=self.renumbered(events.pairs, numbers, len(nodes)))
+            pairs = self.renumbered(events.pairs, numbers, len(nodes)).astype(np.int64)
+            events = replace(events, pairs=pairs)
         return replace(
             inner,
             node_types=tuple(

@@ -88,20 +88,23 @@ def test_hetero_data_brings_its_relations_types_and_features():
     data = HeteroData()
     data["user"].x = torch.tensor([[0.5], [0.25], [1.0]])
     data["item"].num_nodes = 2
-    data["tag"].x = torch.tensor([[0.0, 1.0], [0.0, 3.0]])
-    data["user", "buys", "item"].edge_index = torch.tensor([[0, 2], [1, 1]])
+    data["tag"].x = torch.tensor([[0.0, 2.5]])
+    data["user", "buys", "item"].edge_index = torch.tensor([[0, 2, 1], [1, 1, 0]])
     data["user", "has", "tag"].edge_index = torch.tensor([[1], [0]])
     data["item", "has", "tag"].edge_index = torch.tensor([[0], [0]])
     dataset = api.load(data).dataset
     assert named_triples(dataset) == {
         ("user:0", "buys", "item:1"),
         ("user:2", "buys", "item:1"),
+        ("user:1", "buys", "item:0"),
         ("user:1", "user__has__tag", "tag:0"),
         ("item:0", "item__has__tag", "tag:0"),
     }
     graph = dataset.graph
     rows = dict(zip(dataset.names.ids, graph.features.tolist(), strict=True))
-    assert (rows["user:1"], rows["item:0"], rows["tag:0"]) == ([0.25, 0, 0], [0, 0, 0], [0, 0, 1])
+    assert rows["user:1"] == [0.25, 0, 0]
+    assert rows["item:0"] == [0, 0, 0]
+    assert rows["tag:0"] == [0, 0, 2.5]
     of_buys = graph.partner_pools[graph.pool_of(graph.queries(np.array([0]), 0))[0]]
     assert np.array(dataset.names.ids)[of_buys].tolist() == ["item:0", "item:1"]
     assert api.load(data, relation=False).dataset.graph.relation_names == ()

@@ -13,7 +13,13 @@ from lpcli.datasets.catalog import SOURCES
 from lpcli.errors import RunError
 from lpcli.execution.hardware import claim_hardware
 from lpcli.experiments.check_cases import PROTOCOL
-from lpcli.experiments.check_graphs import bare, planted, planted_stream, small_structureless
+from lpcli.experiments.check_graphs import (
+    bare,
+    planted,
+    planted_stream,
+    small_structureless,
+    typed_planted,
+)
 from lpcli.experiments.contract import CHANCE_MARGIN, Contract
 from lpcli.graph.csr import Csr
 from lpcli.models.base import Context, Model
@@ -25,7 +31,7 @@ from lpcli.tasks.dataset import Dataset
 from lpcli.tasks.splitting import split_dataset
 from tests.graphs import build, random_graph
 
-STATIC = [name for name, model in MODELS.items() if model.needs != "time"]
+STATIC = [name for name, model in MODELS.items() if model.needs not in ("time", "relations")]
 NEURAL = [name for name, model in MODELS.items() if model.has_setting("weight_decay")]
 CASES = {name: (name, {}) for name in STATIC} | {
     f"{name} ({label})": (name, overrides)
@@ -38,6 +44,12 @@ CASES["gcn (sampled)"] = "gcn", {"fanout": [4, 4], "batch_size": 64}
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def dataset_for(name, plain):
+    """A plain dataset, unless the model needs times or relations."""
+    makers = {"time": planted_stream, "relations": typed_planted}
+    return makers.get(MODELS[name].needs, lambda: plain)()
 
 
 def quick(name, overrides, brief=False):
@@ -182,7 +194,7 @@ def test_knows_nothing_of_the_future(name, hardware, tmp_path):
     assert int(contract.ignores_later_events().split()[4]) > 140
 
 
-@pytest.mark.parametrize("name", sorted(MODELS.keys() - STATIC))
+@pytest.mark.parametrize("name", [name for name, model in MODELS.items() if model.needs == "time"])
 @pytest.mark.slow
 def test_a_temporal_model_keeps_the_whole_contract(name, hardware, tmp_path):
     settings = {"epochs": 3, "hidden": 16, "batch_size": 50, "lr": 0.01} if name == "tgn" else {}
@@ -234,8 +246,8 @@ def test_an_interrupted_run_continues_to_the_same_result(name, hardware, tmp_pat
     monkeypatch.setattr("lpcli.models.training.CHECKPOINT_SECONDS", 0)
     graph = random_graph(50, 150, dimensions=4)
     dataset = Dataset.from_rows("small", 50, graph.links, graph.features)
-    dataset = dataset if name in STATIC else planted_stream()
-    settings = quick(name, {"epochs": 3} | ({} if name in STATIC else {"hidden": 8}))
+    dataset = dataset_for(name, dataset)
+    settings = quick(name, {"epochs": 3} | ({"hidden": 8} if name == "tgn" else {}))
     whole, broken = Store(tmp_path / "whole"), Store(tmp_path / "broken")
     expected, epochs_seen = Contract(MODELS[name], settings, hardware, whole).train(dataset), set()
 
@@ -300,7 +312,7 @@ class NoSparseProducts(TorchDispatchMode):
 @pytest.mark.parametrize("name", NEURAL)
 def test_a_training_step_multiplies_no_sparse_tensor_of_torch(name):
     """On CUDA such a product adds in a changing order, and so the run would not repeat."""
-    dataset = small_structureless() if name in STATIC else planted_stream()
+    dataset = dataset_for(name, small_structureless())
     model = build(name, dataset.graph, **quick(name, {}, brief=True))
     model.make_optimizers()
     model.network.train()

@@ -142,7 +142,11 @@ def test_messages_in_a_directed_subgraph_follow_the_links_without_the_targets_ow
 @pytest.mark.parametrize(
     ("name", "overrides"),
     [
-        *((name, {}) for name in MODELS if name != "stack" and MODELS[name].needs != "time"),
+        *(
+            (name, {})
+            for name in MODELS
+            if name != "stack" and MODELS[name].needs not in ("time", "relations")
+        ),
         ("sage", {"aggregation": "max", "encoder": "linear"}),
     ],
 )
