@@ -43,6 +43,7 @@ benchmark-scale: $(INSTALLED)
 	$(BIN)/python -m benchmarks.per_node
 	$(BIN)/python -m benchmarks.events
 	$(BIN)/python -m benchmarks.regret
+	$(BIN)/python -m benchmarks.signs
 
 gpu-check: $(INSTALLED)
 	$(BIN)/python -c 'import sys, torch; sys.exit(0 if torch.cuda.is_available() else "torch sees no CUDA GPU")'

@@ -142,7 +142,9 @@ def csv_lines(rows: list[Row]) -> Iterator[str]:
     """Yield the header and then each row of predictions as a line of CSV."""
     keys = list(flat_row(rows[0])) if rows else ["source", "target", "score"]
     yield ",".join(map(csv_field, keys)) + "\n"
-    columns = [_csv_column(map(itemgetter(key), rows)) for key in keys]
+    columns = [
+        _csv_column(map(itemgetter(key), rows), " " if key == "reasons" else "; ") for key in keys
+    ]
     for fields in zip(*columns, strict=True):
         yield ",".join(fields) + "\n"
 
@@ -174,13 +176,13 @@ def shown_value(key: str, value: object) -> str:
     return f"{value:.2f}" if value == 0 or 0.1 <= abs(value) < 1e6 else f"{value:.2g}"
 
 
-def _csv_column(values: Iterable[object]) -> Iterator[str]:
-    """Write each value as one CSV field. A list is joined by semicolons, and None is empty."""
+def _csv_column(values: Iterable[object], separator: str) -> Iterator[str]:
+    """Write each value as one CSV field. A list is joined by `separator`, and None is empty."""
     text_field = lru_cache(_REMEMBERED_IDS)(csv_field)
     for value in values:
         if isinstance(value, str):
             yield text_field(value)
         elif isinstance(value, list):
-            yield csv_field("; ".join(value))
+            yield csv_field(separator.join(value))
         else:
             yield "" if value is None else str(value)

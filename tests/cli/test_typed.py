@@ -53,6 +53,11 @@ def test_each_person_gets_a_town_and_no_town_is_asked_where_it_lives(model):
     assert sum(found.set_index("source").target[[*HOMES]] == [*HOMES.values()]) >= 9
 
 
+def test_the_best_links_of_the_graph_are_those_of_people_without_a_home():
+    model = api.LinkPredictor().fit(TOWNS, relation="relation", target_relation="lives_in")
+    assert len(rows_of(model.top_links(10), ["source", "target"]) & set(HOMES.items())) >= 8
+
+
 def test_a_node_has_a_list_for_each_relation_that_nodes_like_it_have(model):
     found = model.recommend(["person0", "firm0", "nobody"], top=2)
     lists = found.groupby(["source", "relation"], sort=False)["rank"].agg(list)

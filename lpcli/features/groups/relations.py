@@ -41,6 +41,7 @@ class RoleCounts(TypedGroup):
             columns[f"role_count_{end}"] = counts
             columns[f"role_chance_{end}"] = chances
             columns[f"role_excess_{end}"] = log_excess
+            columns[f"role_shortfall_{end}"] = (-log_excess).clip(0)
             columns[f"role_focus_{end}"] = counts / self.inputs.degrees[nodes].clip(1)
         return columns
 

@@ -49,6 +49,7 @@ _RULES: list[tuple[str, tuple[str, ...]]] = [
     # For typed links, and for labelled negatives.
     ("popularity in the relation", ("role_share",)),
     ("the most reliable path", ("path_best",)),
+    ("the most reliable path to a lacking answer", ("path_best", "role_shortfall_node")),
     ("the sum over all paths", ("path_focus_sum",)),
     ("the most reliable token", ("token_best",)),
     ("the votes of similar nodes", ("neighbour_votes",)),
