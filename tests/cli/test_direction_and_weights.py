@@ -209,5 +209,5 @@ def test_citation2_can_be_given_its_direction(lpcli):
 
 def test_models_say_what_they_use(lpcli):
     uses = {model["name"]: model["uses"] for model in lpcli("models --json").json}
-    assert uses["stack"] == ["direction", "weights", "time", "features"]
+    assert uses["stack"] == ["direction", "weights", "time", "relations", "features"]
     assert (uses["aa"], uses["gat"], uses["mf"]) == (["direction", "weights"], ["features"], [])

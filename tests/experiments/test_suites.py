@@ -145,6 +145,7 @@ def test_papers_includes_every_table():
         "ogb",
         "heart",
         "planetoid-hits",
+        "knowledge-graphs",
         "plain-graphs",
     }
 

@@ -1,5 +1,6 @@
 """Every column of every feature group equals its twin. A column without a twin fails here."""
 
+from dataclasses import replace
 from functools import partial
 
 import networkx as nx
@@ -32,11 +33,15 @@ def make_graphs():
     weights = random.randint(1, 6, len(rows)).astype(float)
     purchases = np.array(nx.bipartite.gnmk_random_graph(13, 15, 60, seed=0).edges)
     events = Events.in_order(core[random.randint(70, size=200)], np.arange(200.0) // 2)
+    ratings = Graph.from_rows(SIZE, rows, directed=True)
+    is_bad = RandomState(4).rand(len(ratings.links)) < 0.3
+    good, bad = (ratings.on_same_nodes(ratings.links[kept]) for kept in (~is_bad, is_bad))
     return {
         "plain": Graph.from_rows(SIZE, rows),
         "content": Graph.from_rows(SIZE, rows, FEATURES),
         "directed and weighted": Graph.from_rows(SIZE, rows, FEATURES, None, True, weights),
         "bipartite": Graph.from_rows(SIZE, purchases, FEATURES, first_side=13),
+        "signed": replace(good, labelled_negatives=bad),
         "timed": Graph.empty(SIZE, directed=True).with_events(events),
     }
 
@@ -59,7 +64,8 @@ def possible_pairs(graph):
 def assert_all_equal_their_twins(names, values, expected):
     assert [name for name in names if name not in expected] == [], "these columns have no twin"
     for name, column in zip(names, values.T, strict=True):
-        np.testing.assert_allclose(column, expected[name], rtol=1e-3, atol=1e-4, err_msg=name)
+        # In single precision, a cosine that should be 0 comes to 1.2e-4 on some processors.
+        np.testing.assert_allclose(column, expected[name], rtol=1e-3, atol=3e-4, err_msg=name)
 
 
 def retrieve(inputs, nodes, rules=None, cutoff=None):

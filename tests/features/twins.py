@@ -306,6 +306,46 @@ def direction(graph):
     return twins
 
 
+def signs(graph):
+    """Here entry [u, v] is that of the rater u and the rated v, in a directed graph."""
+    negatives = graph.labelled_negatives
+    good, bad = 1.0 * (raw_weights(graph) > 0), 1.0 * (raw_weights(negatives) > 0)
+    rated = good + bad
+    deviations = good - rated * good.sum() / rated.sum()
+    given_counts, received_counts = rated.sum(1) + 5, rated.sum(0) + 5
+    given = np.zeros(len(good))
+    for _ in range(10):
+        received = (deviations.sum(0) - given @ rated) / received_counts
+        given = (deviations.sum(1) - rated @ received) / given_counts
+    statistics = {
+        "fitted_bias_given": given,
+        "fitted_bias_received": received,
+        "bias_given": deviations.sum(1) / given_counts,
+        "bias_received": deviations.sum(0) / received_counts,
+    }
+    links = {}
+    for sign, matrix in {"good": good, "bad": bad}.items():
+        statistics[f"{sign}_given"] = matrix.sum(1)
+        statistics[f"{sign}_received"] = matrix.sum(0)
+        statistics[f"company_{sign}_given"] = matrix @ received / given_counts
+        statistics[f"company_{sign}_received"] = received @ matrix / received_counts
+        links |= {f"{sign}_outgoing": matrix, f"{sign}_incoming": matrix.T}
+    twins = of_each_end(statistics, "source", "target")
+    for name in ("bias", "fitted_bias"):
+        twins[f"{name}_sum"] = twins[f"{name}_given_source"] + twins[f"{name}_received_target"]
+
+    signed = adjacency(graph) - adjacency(negatives)
+    degrees = np.count_nonzero(signed, axis=1)
+    damping = np.diag(degrees.clip(1) ** -0.5)
+    for first, second in product(links, repeat=2):
+        twins[f"triads_{first}_{second}"] = links[first] @ damping @ links[second].T
+    twins["of_reverse"] = (good - bad).T
+    twins["walks_2"] = signed @ damping @ signed
+    twins["walks_3"] = signed @ damping @ signed @ damping @ signed
+    twins |= low_ranks("low_rank", signed, degrees)
+    return {f"sign_{name}": matrix for name, matrix in twins.items()}
+
+
 def retrieval_low_rank(graph):
     """GF-CF's projection, within the space that five steps from the fixed random start span."""
     a = adjacency(graph)
@@ -379,6 +419,8 @@ def of_single_pairs(graph, signals, pairs):
     if graph.directed:
         twins |= {name: matrix[*pairs.T] for name, matrix in direction(graph).items()}
         twins["source_is_low"] = pairs[:, 0] == ends[:, 0]
+    if graph.labelled_negatives is not None:
+        twins |= {name: matrix[*pairs.T] for name, matrix in signs(graph).items()}
     return twins
 
 

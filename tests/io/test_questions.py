@@ -36,7 +36,6 @@ def ring(form):
 
 
 ASKED = {
-    "a relation": (rated("D{u}\tbinds{odd}\tG{v}"), "a type", 30),
     "a type first": ("kind,x,y\n" + ring("follows,p{u},p{v}"), "a type", 40),
     "a numbered relation": (ring("{u} 10{odd} {v}"), "more ids in common", 40),
     "a name": ("user_id,user_name,movie_id\n" + rated("u{u},name{u},m{v}"), "a name for", 30),
@@ -59,6 +58,15 @@ def test_the_options_that_a_question_suggests_give_the_right_graph(lpcli, conten
     message = lpcli("prepare links.txt", status=2).err
     assert cause in message
     assert counts(lpcli, "links.txt", *first_suggestion(message)) == (20, links)
+
+
+def test_triples_without_a_header_are_asked_about_their_ends_and_then_their_relation(lpcli):
+    Path("links.txt").write_text(rated("D{u}\tbinds{odd}\tG{v}"))
+    ends = first_suggestion(lpcli("prepare links.txt", status=2).err)
+    relation = first_suggestion(lpcli("prepare links.txt", *ends, status=2).err)
+    assert [*ends, *relation] == ["--source", "1", "--target", "3", "--relation", "2"]
+    for options in ([*ends, *relation], relation):
+        assert counts(lpcli, "links.txt", *options) == (20, 30)
 
 
 def test_a_weight_does_not_stand_in_for_a_missing_end(lpcli):
@@ -123,7 +131,7 @@ ORDINARY = {
     "two columns": lambda a, b, n: (a, b),
     "weights": lambda a, b, n: (a, b, 1 + n % 5),
     "fractions and times": lambda a, b, n: (a, b, f"0.{n + 1}", 1_000_000_000 + n),
-    "types last": lambda a, b, n: (a, b, "friend" if n % 2 else "kin"),
+    "one type last": lambda a, b, n: (a, b, "friend"),
     "Gephi": lambda a, b, n: (a, b, "Undirected", n, "", n % 3 - 1),
 }
 HEADERS = {"Gephi": "Source,Target,Type,Id,Label,Weight\n"}
