@@ -1,4 +1,4 @@
-"""Trust against distrust on Bitcoin Alpha: `stack` beside the sum of two biases, on the same splits.
+"""Trust against distrust on Bitcoin Alpha: `stack` beside two biases, on the same splits.
 
 A node has one bias as a rater and one as the rated. Each is the sum of its training labels'
 deviations from their mean, over the number of those ratings plus five.

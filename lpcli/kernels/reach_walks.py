@@ -50,6 +50,7 @@ import numpy as np
 from lpcli.arrays import Floats, Ints
 from lpcli.kernels.csr import CsrArrays
 from lpcli.kernels.jit import borrowing_kernel, kernel
+from lpcli.kernels.lanes import accumulate, zero_rows
 from lpcli.kernels.top_k import highest
 
 _TWO_STEP = ("count", "smooth", "flow", "adamic_adar", "gentle", "steep", "unweighted", "best")
@@ -70,9 +71,8 @@ WALKS_2, WALKS_3, WALKS_4, WALKS_5, SIMILAR, SIMILAR_BACK, VOTES, VOTES_2 = rang
 
 NUM_CHANNELS = len(_ONWARD)
 COUNT, SMOOTH, FLOW, _COSINE, _COSINE_2, _SHARP, _CLOSEST, _BEST = range(NUM_CHANNELS)
-# The channels in which `_TWO_STEP` and `_SIMILAR` differ from `_ONWARD`.
+# The channels in which `_TWO_STEP` differs from `_ONWARD`.
 _ADAMIC_ADAR, _GENTLE, _STEEP, _UNWEIGHTED = range(3, 7)
-_SUM, _SUM_2, _SUM_3, _OF_RARE, _OF_COMMON, _SIMILAR_FLOW = range(1, 7)
 
 # For each level, the most nodes that its last step goes on from, and the most links it follows.
 _BEAM_WIDTHS = (1000, 400, 100, 100)  # from `walks_2` to `walks_5`
@@ -101,7 +101,7 @@ class Walks(NamedTuple):
 def empty_walks(num_nodes: int) -> Walks:
     """Allocate `Walks` that have reached no node."""
     return Walks(
-        np.zeros((NUM_LEVELS, num_nodes, NUM_CHANNELS), np.float32),
+        zero_rows(NUM_LEVELS, num_nodes),
         np.empty((NUM_LEVELS, num_nodes + 1), np.int32),
         np.zeros(NUM_LEVELS, np.int64),
     )
@@ -212,6 +212,7 @@ def _walk_to_similar(
     sums = walks.sums[level]
     reached = walks.reached[level]
     links_left = _BUDGETS[WALKS_2]
+    one = np.float32(1)
     size = 0
     for entry in first_steps:
         middle = neighbours[entry]
@@ -225,14 +226,17 @@ def _walk_to_similar(
             term = weight * cosine
             reached[size] = item
             size += sums[item, COUNT] == 0
-            sums[item, COUNT] += 1
-            sums[item, _SUM] += term
-            sums[item, _SUM_2] += term * cosine
-            sums[item, _SUM_3] += term * cosine * cosine
-            sums[item, _OF_RARE] += term / root_degree
-            sums[item, _OF_COMMON] += term * root_degree
-            sums[item, _SIMILAR_FLOW] += term / cosines[start]
-            sums[item, _BEST] = max(sums[item, _BEST], cosine)
+            in_order_of_channels = (
+                one,
+                term,
+                term * cosine,
+                term * cosine * cosine,
+                term / root_degree,
+                term * root_degree,
+                term / cosines[start],
+                cosine,
+            )
+            accumulate(sums, item, in_order_of_channels, one)
         links_left -= stop - start
     walks.num_reached[level] = size
 
@@ -324,26 +328,13 @@ def _add_to_neighbours(
         The new number of nodes in `reached`.
     """
     indptr, indices, weights = links
-    # The terms are read once, so that they stay in registers. The names are those of `_ONWARD`.
-    count = terms[COUNT]
-    smooth = terms[SMOOTH]
-    flow = terms[FLOW]
-    cosine = terms[_COSINE]
-    cosine_2 = terms[_COSINE_2]
-    sharp = terms[_SHARP]
-    closest = terms[_CLOSEST]
-    best = terms[_BEST]
-    for entry in range(indptr[node], min(indptr[node + 1], indptr[node] + limit)):
+    # As a tuple, the terms stay in a register.
+    held = terms[0], terms[1], terms[2], terms[3], terms[4], terms[5], terms[6], terms[7]
+    start = np.uint64(indptr[node])
+    stop = np.uint64(min(indptr[node + 1], indptr[node] + limit))
+    for entry in range(start, stop):
         neighbour = np.uint32(indices[entry])
-        weight = weights[entry]
-        reached[size] = neighbour
+        reached[np.uint64(size)] = neighbour
         size += sums[neighbour, COUNT] == 0
-        sums[neighbour, COUNT] += count
-        sums[neighbour, SMOOTH] += weight * smooth
-        sums[neighbour, FLOW] += weight * flow
-        sums[neighbour, _COSINE] += weight * cosine
-        sums[neighbour, _COSINE_2] += weight * cosine_2
-        sums[neighbour, _SHARP] += weight * sharp
-        sums[neighbour, _CLOSEST] += weight * closest
-        sums[neighbour, _BEST] = max(sums[neighbour, _BEST], best)
+        accumulate(sums, neighbour, held, weights[entry])
     return size
