@@ -43,6 +43,7 @@ class Release:
             "LPCLI_DATA": str(data_dir.resolve()),
             "LPCLI_CACHE": str(folder / "cache"),
             "LPCLI_RUNS": str(folder / "runs"),
+            "PYTHONDONTWRITEBYTECODE": "",  # an installation has its bytecode
         }
 
     def python(self, *arguments):

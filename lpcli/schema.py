@@ -12,7 +12,8 @@ from lpcli.errors import InputError, unknown
 class Schema(BaseModel):
     """A frozen pydantic model that also refuses unknown keys, NaN, and `true` for a number."""
 
-    model_config = ConfigDict(strict=True, frozen=True, allow_inf_nan=False)
+    # A command validates few of the hundred schemas, so each is built only when it is first used.
+    model_config = ConfigDict(strict=True, frozen=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
