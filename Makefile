@@ -4,7 +4,7 @@ INSTALLED := .venv/.installed
 # Threads that spin while they wait would starve the tests beside them.
 PYTEST := OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test test-rest lint docs benchmark benchmark-scale gpu-check
+.PHONY: demo test test-rest lint docs site benchmark benchmark-scale gpu-check
 
 demo: $(INSTALLED)
 	$(BIN)/lpcli suite run quickstart.yaml
@@ -26,10 +26,14 @@ lint: $(INSTALLED)
 docs: $(INSTALLED)
 	$(BIN)/python -m docs.tables $(RUNS)
 
+site: $(INSTALLED)
+	$(BIN)/mkdocs build --strict
+
 benchmark: $(INSTALLED)
 	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[benchmark]'
 	$(BIN)/python -m benchmarks.subgraphs
 	$(BIN)/python -m benchmarks.sieg_step
+	$(BIN)/python -m benchmarks.distant_pairs
 	$(BIN)/python -m benchmarks.item_knn
 	$(BIN)/python -m benchmarks.serving
 	$(BIN)/python -m benchmarks.graff

@@ -45,7 +45,7 @@ def ablate(
         split_seed: The seed of every run's split, in place of the run's own.
         **execution: As for `train`.
 
-    Example:
+    Examples:
         >>> import lpcli
         >>> report = lpcli.ablate("katz", ["lesmis"], vary={"beta": [0.001, 0.01]})
         >>> sorted({cell.label for cell in report.cells})

@@ -29,7 +29,7 @@ class Data:
         data_dir: The folder of raw datasets, if one was given.
         given_ids: For a graph from memory, its ids in the types that they were given in.
 
-    Example:
+    Examples:
         >>> import lpcli
         >>> data = lpcli.load("lesmis", split="70/10/20")
         >>> data.source.protocol.split
@@ -82,7 +82,7 @@ def load(
     Raises:
         InputError: If the graph cannot be read, or an option does not fit it.
 
-    Example:
+    Examples:
         >>> import lpcli
         >>> import networkx as nx
         >>> len(lpcli.load("lesmis").dataset.graph.links)

@@ -30,7 +30,7 @@ def evaluate(
             is stored inside the run's folder.
         **options: The command's options `runs`, `data_dir`, `device` and `threads`.
 
-    Example:
+    Examples:
         >>> import lpcli
         >>> trained = lpcli.train("aa", "lesmis")
         >>> lpcli.evaluate(trained.folders[0]).mean["auc"] == trained.mean["auc"]
@@ -64,7 +64,7 @@ def evaluate_scores(
         split_seed: The split's seed, if it differs from that.
         runs: The runs folder, in place of LPCLI_RUNS or ./runs.
 
-    Example:
+    Examples:
         >>> import itertools
         >>> import lpcli
         >>> data = lpcli.load("lesmis")

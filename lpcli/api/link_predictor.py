@@ -73,7 +73,7 @@ class LinkPredictor:
     It works in the caller's process, stores no run, and leaves the process's random states and
     thread pools as it found them. One predictor must not be used by two threads at once.
 
-    Example:
+    Examples:
         >>> import lpcli
         >>> import networkx as nx
         >>> model = lpcli.LinkPredictor("ra").fit(nx.karate_club_graph())

@@ -94,7 +94,7 @@ def predict(
     Returns:
         A table with the columns of the command's CSV. Its `attrs` hold the rest of the JSON.
 
-    Example:
+    Examples:
         >>> import lpcli
         >>> [run] = lpcli.train("aa", "lesmis").folders
         >>> links = lpcli.predict(run, nodes=["Valjean"], top=3)

@@ -33,7 +33,7 @@ class Report:
         inputs: The files of the report's suite, if it has one.
         complete: Whether every run that was to be made for it has finished.
 
-    Example:
+    Examples:
         >>> import lpcli
         >>> _ = lpcli.train("aa", "lesmis")
         >>> report = lpcli.report(models=["aa"])
@@ -67,7 +67,7 @@ class Report:
         Raises:
             InputError: If no row has a run.
 
-        Example:
+        Examples:
             >>> import lpcli
             >>> _ = lpcli.train("katz", "lesmis", settings={"beta": 0.01})
             >>> lpcli.report(models=["katz"]).settings().cells[0].settings["beta"]
@@ -127,7 +127,7 @@ def report(
         reference: Whether the results that come with lpcli fill in the runs that are lacking.
         runs: The runs folder, in place of LPCLI_RUNS or ./runs, or a file from `lpcli archive`.
 
-    Example:
+    Examples:
         >>> import lpcli
         >>> for model in ("aa", "cn"):
         ...     _ = lpcli.train(model, "lesmis")

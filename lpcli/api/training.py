@@ -34,7 +34,7 @@ class Trained:
         store: The runs folder.
         folder_of: Gives the folder of one of the runs.
 
-    Example:
+    Examples:
         >>> import lpcli
         >>> trained = lpcli.train("aa", "lesmis", seeds=2)
         >>> [run.spec.seed for run in trained.runs]
@@ -115,7 +115,7 @@ def train(
     Returns:
         The runs. One that fails raises nothing, and is among the `failures`.
 
-    Example:
+    Examples:
         >>> import lpcli
         >>> trained = lpcli.train("katz", "lesmis", settings={"beta": 0.01})
         >>> trained.mean["auc"] > 0.8

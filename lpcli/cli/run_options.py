@@ -38,7 +38,8 @@ class RunOptions:
         str, _hardware_option("auto, cpu, cuda or cuda:N; or several, as in cuda:0,cuda:1.", "NAME")
     ] = "auto"
     jobs: Annotated[
-        int | None, _hardware_option("Runs at once; by default one per device.", "N")
+        int | None,
+        _hardware_option("Runs at once; by default one per device, or several small ones.", "N"),
     ] = None
     threads: Annotated[
         int | None,

@@ -4,6 +4,7 @@ import multiprocessing
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from multiprocessing.connection import wait
 from typing import Any
 
@@ -37,6 +38,13 @@ class LocalExecutor:
         self._slots = slots
         self._timeout = timeout
         self._workers: dict[int, _Worker] = {}  # by slot
+
+    def divide_cores(self, most_jobs: int) -> None:
+        """Turn a single slot on the CPU into several that share its threads, before any job."""
+        slot, *others = self._slots
+        if not others and not slot.on_gpu:
+            jobs = min(most_jobs, slot.threads)
+            self._slots = [replace(slot, threads=slot.threads // jobs)] * jobs
 
     @property
     def description(self) -> str:

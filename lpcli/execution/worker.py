@@ -32,18 +32,23 @@ def work(
         log: The file that takes all of the process's output.
         pipe: Gets a (share, activity) tuple of progress now and then, and at last the outcome.
     """
+    from lpcli.kernels.warm_up import on_compiling  # the command itself may do without numba
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # stopping is up to the command
     threading.Thread(target=_end_with_parent, daemon=True).start()
     _capture_output(log)
     last_sent = -_PROGRESS_SECONDS
+    share_done = 0.0
 
     def progress(share: float, activity: str) -> None:
         """Send progress to the command, at most four times a second."""
-        nonlocal last_sent
+        nonlocal last_sent, share_done
+        share_done = share
         if time.monotonic() - last_sent >= _PROGRESS_SECONDS:
             last_sent = time.monotonic()
             pipe.send((share, activity))
 
+    on_compiling(lambda: progress(share_done, "compiling, once after installation"))
     try:
         name = job.spec.setup.dataset
         dataset = data if isinstance(data, Dataset) else _open_prepared(name, data)

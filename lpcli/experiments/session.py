@@ -23,12 +23,14 @@ from lpcli.execution.runner import run_jobs
 from lpcli.experiments.earlier_runs import announce_earlier_runs
 from lpcli.experiments.plan import Plan, Results, look_up_runs, make_plan
 from lpcli.experiments.reference_runs import on_same_data, on_same_pairs, reference_of
+from lpcli.experiments.runs_at_once import most_runs_at_once
 from lpcli.experiments.scaling import measure_scaling
 from lpcli.experiments.suites.cells import Grid
 from lpcli.experiments.suites.choices import FindModel
 from lpcli.experiments.suites.stored_revisions import StoredRevisions
 from lpcli.experiments.tracking.clients import TRACKERS
 from lpcli.experiments.tracking.sender import sending_to
+from lpcli.free_memory import free_memory
 from lpcli.runs.record_set import RecordSet
 from lpcli.runs.records import DatasetRecord, Run, Tuning
 from lpcli.runs.store import Store
@@ -125,6 +127,7 @@ class Session:
             plan = self._plan(grids)
             if need_all_data and plan.problems:
                 raise next(iter(plan.problems.values()))
+            self._share_cores(executor, plan)
             self.store.claim()
             announce_data(plan)
             self._announce_earlier_runs(plan)
@@ -157,6 +160,12 @@ class Session:
 
         device = options.device if use_gpus else "cpu"
         return RayExecutor(self.store, options.ray, device, options.threads or 1, options.timeout)
+
+    def _share_cores(self, executor: Executor, plan: Plan) -> None:
+        """Let small runs share this machine's cores, unless the user has chosen jobs or threads."""
+        is_chosen = self._options.jobs or self._options.threads
+        if isinstance(executor, LocalExecutor) and not is_chosen:
+            executor.divide_cores(most_runs_at_once(plan, free_memory()))
 
     def _keep_datasets(self, plan: Plan) -> None:
         """Store the paths of the input files, each dataset's statistics, and the user's graphs."""

@@ -21,13 +21,13 @@ Each kind of walk has one kernel:
 
 Four kernels are assembled from several modules. `reach` finds and describes candidates in a
 static graph, from the `reach_*` modules. `sweep` does so in a stream, from the `stream_*` modules.
-`subgraphs` cuts out enclosing subgraphs, with the `subgraph_*` modules. `typed_candidates` finds and
-describes the answers to a typed query, from `typed_links`, `relation_paths`, `path_rules` and the
-modules of `evidence`.
+`subgraphs` cuts out enclosing subgraphs, with the `subgraph_*` modules. `typed_candidates` finds
+and describes the answers to a typed query, from `typed_links`, `relation_paths`, `path_rules` and
+the modules of `evidence`.
 
 `candidate_rows`, `top_k` and `ranking` filter, select and rank rows of scored partners.
-`convolution`, `decay`, `lanes`, `ranking_loss`, `sketches`, `strings`, `trees` and `vectors` each
-stand alone.
+`convolution`, `decay`, `lanes`, `pieces`, `ranking_loss`, `sketches`, `strings`, `trees` and
+`vectors` each stand alone.
 
 Three idioms serve speed in inner loops. A loop that collects items always writes the next one, and
 then adds a boolean to its count, because a branch there would often be mispredicted. An index is

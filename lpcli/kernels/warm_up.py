@@ -1,6 +1,9 @@
-"""Paying for numba's start while a process has nothing else to do."""
+"""Paying for numba's start while a process is idle, and telling when numba has to compile."""
+
+from collections.abc import Callable
 
 import numpy as np
+from numba.core import event
 
 from lpcli.kernels.neighbours import common_neighbour_sums
 
@@ -11,3 +14,21 @@ def start_numba() -> None:
     indices = np.zeros(0, np.int32)
     no_pairs = np.zeros((0, 2), np.int64)
     common_neighbour_sums(indptr, indices, no_pairs, np.zeros(0))
+
+
+class _CompilationListener(event.Listener):  # type: ignore[misc]
+    """Calls a function whenever numba starts to compile. Loading cached code is no compiling."""
+
+    def __init__(self, notify: Callable[[], None]) -> None:
+        self._notify = notify
+
+    def on_start(self, started: event.Event) -> None:
+        self._notify()
+
+    def on_end(self, ended: event.Event) -> None:
+        """Do nothing."""
+
+
+def on_compiling(notify: Callable[[], None]) -> None:
+    """Have a function called whenever this process starts to compile a kernel."""
+    event.register("numba:compile", _CompilationListener(notify))

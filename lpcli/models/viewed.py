@@ -48,6 +48,8 @@ class ViewedModel:
             "relations": bool(self._train.relation_names),
         }
         used = self._uses - self._model.unused_inputs
+        if graph_has["relations"] and "relations" in used:
+            used |= {"direction"}  # which a relation and its inverse tell apart
         ignored = [name for name, present in graph_has.items() if present and name not in used]
         if ignored:
             details["ignored"] = " and ".join(ignored)

@@ -176,3 +176,10 @@ def test_the_command_of_a_run_repeats_it_with_its_target_relations(lpcli):
     lpcli(run.command.removeprefix("lpcli "))
     assert [each.spec for each in api.report().store.runs()] == [run.spec]
     assert run.spec.setup.protocol.target_relations == ("likes", "lives_in")
+
+
+@pytest.mark.parametrize("name", ["complex", "nbfnet"])
+def test_a_model_that_reads_relations_is_not_said_to_ignore_their_direction(name):
+    data = api.load(TOWNS, relation="relation")
+    [run] = api.train(name, data, settings={"epochs": 1, "max_targets": 32}).runs
+    assert "ignored" not in run.result.details

@@ -125,7 +125,7 @@ EMBEDDINGS = [
         citation="Trouillon et al. 2016; Lacroix, Usunier and Obozinski 2018",
         implementation="lpcli.models.embedding.complex:ComplexN3",
         settings=ComplexSettings,
-        presets=_COMPLEX_PRESETS,
+        presets=_COMPLEX_PRESETS | {"umls": {"n3": 0.01}},  # the best of five on validation
         authors_presets=tuple(_COMPLEX_PRESETS),
         space={"n3": Range(1e-4, 0.2, log=True), "rank": (50, 100, 200, 500)},
         reads=RELATIONS,

@@ -6,5 +6,6 @@ each batch into its network's inputs. `seal` and `sieg` share the network in `dg
 in `tokens`, and which `stopwatch` times. `s3grl` has powers of a matrix in place of a GNN. `surel`
 has random walks in place of a subgraph, and so builds on the frame of the node models.
 
+`distant_pairs` scores the pairs whose subgraph falls into two pieces, and computes each piece once.
 `declarations` has the settings and the registry's entries, and `presets` the settings by dataset.
 """

@@ -20,7 +20,7 @@ from lpcli.models.subgraph.batch import SubgraphBatch
 from lpcli.models.subgraph.declarations import DgcnnSettings
 
 READOUT_WIDTH = 128
-_ROW_CHANNELS = 16  # of the first 1-D convolution
+ROW_CHANNELS = 16  # of the first 1-D convolution
 _WINDOW_CHANNELS = 32  # of the second
 _WINDOW_ROWS = 5  # the second's kernel size
 
@@ -164,18 +164,29 @@ class Readout(nn.Module):
         super().__init__()
         self.k = k
         num_windows = k // 2 - _WINDOW_ROWS + 1
-        self.per_row = nn.Linear(width, _ROW_CHANNELS)
-        self.across_rows = nn.Linear(_ROW_CHANNELS * _WINDOW_ROWS, _WINDOW_CHANNELS)
+        self.per_row = nn.Linear(width, ROW_CHANNELS)
+        self.across_rows = nn.Linear(ROW_CHANNELS * _WINDOW_ROWS, _WINDOW_CHANNELS)
         self.output = nn.Linear(_WINDOW_CHANNELS * num_windows, READOUT_WIDTH)
 
     def forward(self, kept: Tensor, batch: SubgraphBatch) -> Tensor:
         """Map SortPool's [kept, width] rows to [pairs, READOUT_WIDTH]."""
-        padded = kept.new_zeros(batch.num_pairs * self.k, _ROW_CHANNELS)
-        padded = padded.index_add_(0, batch.slots, linear(kept, self.per_row.weight))
-        by_subgraph = padded.view(batch.num_pairs, self.k, -1)
-        in_twos = by_subgraph[:, : self.k // 2 * 2].unflatten(1, (-1, 2))
-        pooled = (in_twos.max(dim=2).values + self.per_row.bias).relu()  # [pairs, k // 2, 16]
-        windows = pooled.flatten(1).unfold(1, _WINDOW_ROWS * _ROW_CHANNELS, _ROW_CHANNELS)
+        padded = kept.new_zeros(batch.num_pairs * self.k, ROW_CHANNELS)
+        padded = padded.index_add_(0, batch.slots, self.project(kept))
+        return self.summarise(padded.view(batch.num_pairs, self.k, -1))
+
+    def project(self, rows: Tensor) -> Tensor:
+        """Apply the first convolution, without its bias: [rows, width] to [rows, ROW_CHANNELS]."""
+        return linear(rows, self.per_row.weight)
+
+    def summarise(self, projected: Tensor) -> Tensor:
+        """Map [pairs, k, ROW_CHANNELS] projected rows, padded with zeros, to their summaries."""
+        in_twos = projected[:, : self.k // 2 * 2].unflatten(1, (-1, 2))
+        if torch.is_grad_enabled():
+            higher = in_twos.max(dim=2).values  # which gives a tie's gradient to one row alone
+        else:
+            higher = torch.maximum(*in_twos.unbind(2))  # which is several times as fast
+        pooled = (higher + self.per_row.bias).relu()  # [pairs, k // 2, 16]
+        windows = pooled.flatten(1).unfold(1, _WINDOW_ROWS * ROW_CHANNELS, ROW_CHANNELS)
         convolved = self.across_rows(windows.contiguous()).relu()
         summary: Tensor = self.output(convolved.flatten(1))
         return summary.relu()
@@ -200,7 +211,11 @@ class Dgcnn(nn.Module):
 
     def forward(self, batch: SubgraphBatch) -> Tensor:
         """Return the [pairs, READOUT_WIDTH] summaries of the batch's subgraphs."""
-        rows = torch.cat(self.convolutions(batch), dim=1)
-        kept = sort_pool(rows, rows[:, -1], batch)
+        kept = sort_pool(*self.rows(batch), batch)
         summary: Tensor = self.readout(kept, batch)
         return summary
+
+    def rows(self, batch: SubgraphBatch) -> tuple[Tensor, Tensor]:
+        """Give the [rows, width] that SortPool chooses from, and their [rows] keys."""
+        rows = torch.cat(self.convolutions(batch), dim=1)
+        return rows, rows[:, -1]

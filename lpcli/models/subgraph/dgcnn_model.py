@@ -1,6 +1,7 @@
-"""What SEAL and SIEG share in training: SortPool's size, and steps that several threads share."""
+"""What SEAL and SIEG share: SortPool's size, a short way for distant pairs, and shared steps."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -10,9 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from lpcli.arrays import Floats, Pairs
+from lpcli.graph.graph import Graph
 from lpcli.kernels.subgraphs import Subgraphs
+from lpcli.models.base import Scorer
 from lpcli.models.dropout import own_randomness
 from lpcli.models.subgraph.declarations import MIN_SORTPOOL_K, DgcnnSettings
+from lpcli.models.subgraph.distant_pairs import MOST_HOPS, DistantPairs, SplitNetwork
 from lpcli.models.subgraph.frame import Inputs, SubgraphModel
 
 SettingsT = TypeVar("SettingsT", bound=DgcnnSettings)
@@ -44,6 +49,31 @@ class DgcnnModel(SubgraphModel[SettingsT, Inputs]):
         k = self.settings.sortpool_k or max(typical_size, MIN_SORTPOOL_K)
         self.details["sortpool_k"] = k
         return k
+
+    @abstractmethod
+    def split_network(self, graph: Graph) -> SplitNetwork | None:
+        """Take the network apart at SortPool, or give None if it reads more of a subgraph."""
+
+    def scorer(self, graph: Graph) -> Scorer:
+        """Make the function that gives each pair's logit, by a shorter way for distant pairs."""
+        from_subgraphs = super().scorer(graph)
+        network = self.split_network(graph)
+        if network is None or self.settings.hops > MOST_HOPS:
+            return from_subgraphs
+        distant_pairs = DistantPairs(network, graph, self.settings, self.context)
+
+        def score(pairs: Pairs) -> Floats:
+            is_distant = distant_pairs.choose(pairs)
+            if not is_distant.any():
+                return from_subgraphs(pairs)
+            scores = np.empty(len(pairs), np.float32)
+            scores[is_distant] = distant_pairs.score(pairs[is_distant])
+            self.counts.update(subgraphs=int(is_distant.sum()))
+            if not is_distant.all():
+                scores[~is_distant] = from_subgraphs(pairs[~is_distant])
+            return scores
+
+        return score
 
     def step(self, inputs: Any, labels: Tensor) -> Tensor:
         """Update the weights on one batch and return its loss, on several CPU threads if it can.

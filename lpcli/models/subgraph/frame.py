@@ -2,7 +2,8 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -11,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lpcli.arrays import Floats, Pairs, chunks
+from lpcli.arrays import Array, Floats, Pairs, chunks
 from lpcli.graph.graph import Graph
 from lpcli.kernels.subgraphs import SubgraphExtractor, Subgraphs
 from lpcli.kernels.threads import map_ahead
@@ -27,7 +28,7 @@ Result = TypeVar("Result")
 _LINKS_PER_BLOCK = 2**17  # an epoch's pairs are made a block at a time
 _PARTS_AHEAD = 2  # of an oversized batch; the rest waits until the network asks for it
 _SCORING_PAIRS = 128  # small enough for a CPU's caches
-_GPU_SCALE = 16  # a GPU is bound by its launches instead, and gets larger batches
+GPU_SCALE = 16  # a GPU is bound by its launches instead, and gets larger batches
 _MOST_GPU_EXTRACTION_THREADS = 4  # each keeps a few batches waiting in the GPU's memory
 
 
@@ -111,8 +112,8 @@ class SubgraphModel(NeuralModel[SettingsT, Inputs]):
         stream = self._map_subgraphs(
             partial(self._inputs, graph=graph),
             extractor,
-            chunks(pairs, _GPU_SCALE * _SCORING_PAIRS),
-            _GPU_SCALE * self.settings.batch_nodes,
+            chunks(pairs, GPU_SCALE * _SCORING_PAIRS),
+            GPU_SCALE * self.settings.batch_nodes,
             self._extraction_threads,
         )
         return torch.cat([self._logits(inputs) for inputs, _ in stream]).cpu().numpy()
@@ -166,11 +167,20 @@ class SubgraphModel(NeuralModel[SettingsT, Inputs]):
             ready = list(islice(parts, _PARTS_AHEAD))
             return chain(ready, parts)
 
-        torch_threads = torch.get_num_threads()
-        torch.set_num_threads(max(self.context.threads - workers, 1))
-        try:
-            for result, size, capped in chain.from_iterable(map_ahead(prepare, batches, workers)):
+        prepared = map_beside_torch(prepare, batches, workers, self.context.threads)
+        with closing(prepared):
+            for result, size, capped in chain.from_iterable(prepared):
                 self.counts.update(subgraphs=size, capped_subgraphs=capped)
                 yield result, size
-        finally:
-            torch.set_num_threads(torch_threads)
+
+
+def map_beside_torch(
+    function: Callable[[Array], Result], batches: list[Array], workers: int, threads: int
+) -> Generator[Result, None, None]:
+    """Apply a function to batches on extra threads, and leave torch the rest of all `threads`."""
+    torch_threads = torch.get_num_threads()
+    torch.set_num_threads(max(threads - workers, 1))
+    try:
+        yield from map_ahead(function, batches, workers)
+    finally:
+        torch.set_num_threads(torch_threads)

@@ -10,13 +10,16 @@ from lpcli.models.subgraph.batch import SubgraphBatch
 from lpcli.models.subgraph.declarations import DgcnnSettings
 from lpcli.models.subgraph.dgcnn import READOUT_WIDTH, Dgcnn
 from lpcli.models.subgraph.dgcnn_model import DgcnnModel
+from lpcli.models.subgraph.distant_pairs import SplitNetwork
 from lpcli.models.transfer import CPU, in_one_piece
 
 
 class Seal(NormalisingModel[DgcnnSettings], DgcnnModel[DgcnnSettings, SubgraphBatch]):
     """Scores a pair by DGCNN on its enclosing subgraph, whose nodes carry labels and features."""
 
-    def build_network(self) -> nn.Module:
+    network: nn.Sequential
+
+    def build_network(self) -> nn.Sequential:
         """Make a DGCNN over DRNL labels and any features, then dropout and a map to one logit."""
         self.details["node_input"] = "DRNL labels alone" if self.features is None else "features"
         dimensions = None if self.features is None else self.features.dimensions
@@ -32,3 +35,13 @@ class Seal(NormalisingModel[DgcnnSettings], DgcnnModel[DgcnnSettings, SubgraphBa
         features = self.features_of(graph)
         batch = SubgraphBatch.from_subgraphs(subgraphs, self.sortpool_k, features, CPU)
         return in_one_piece(batch, self.device)
+
+    def split_network(self, graph: Graph) -> SplitNetwork:
+        """Take the network apart at SortPool. Nothing after the DGCNN reads the pair."""
+        dgcnn = self.network[0]
+        assert isinstance(dgcnn, Dgcnn)
+        return SplitNetwork(
+            rows=lambda subgraphs: dgcnn.rows(self._inputs(subgraphs, graph)),
+            readout=dgcnn.readout,
+            logits=lambda pairs, summaries: self.network[1:](summaries),
+        )

@@ -18,10 +18,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from lpcli.arrays import Pairs
 from lpcli.graph.graph import Graph
 from lpcli.kernels.distances import detours
 from lpcli.kernels.subgraph_features import PAIR_FEATURES
-from lpcli.kernels.subgraphs import Subgraphs
+from lpcli.kernels.subgraphs import SubgraphExtractor, Subgraphs
 from lpcli.models.dropout import Dropout
 from lpcli.models.features import FeatureLinear, FeatureRows, NodeFeatures
 from lpcli.models.normalisation import NormalisingModel
@@ -35,6 +36,7 @@ from lpcli.models.subgraph.dgcnn import (
     sort_pool,
 )
 from lpcli.models.subgraph.dgcnn_model import DgcnnModel
+from lpcli.models.subgraph.distant_pairs import SplitNetwork
 from lpcli.models.subgraph.tokens import Tokens, make_tokens
 from lpcli.models.subgraph.transformer import StructuralTransformer
 from lpcli.models.transfer import CPU, in_one_piece, on_device
@@ -83,18 +85,26 @@ class NeighbourhoodBranch(nn.Module):
 
     def forward(self, batch: SiegBatch) -> Tensor:
         """Return each subgraph's summary, h^GNN of Eq. 12, as [pairs, READOUT_WIDTH]."""
+        # The sort needs only the last fused channel; the others are computed for kept rows alone.
+        kept = sort_pool(*self._rows_before_fusing(batch), batch.subgraphs)
+        summary: Tensor = self.readout(self.fuse(kept).relu_(), batch.subgraphs)
+        return summary
+
+    def rows(self, batch: SiegBatch) -> tuple[Tensor, Tensor]:
+        """Give all the fused [rows, width] that SortPool chooses from, and their [rows] keys."""
+        rows, keys = self._rows_before_fusing(batch)
+        return self.fuse(rows).relu_(), keys
+
+    def _rows_before_fusing(self, batch: SiegBatch) -> tuple[Tensor, Tensor]:
+        """Join the convolutions' outputs with the targets' features, and give each row's key."""
         subgraphs = batch.subgraphs
         targets = self.encode(batch.target_features).relu()
         encoded = targets.new_zeros(len(subgraphs.labels), targets.shape[1])  # 0 for a neighbour
         encoded = encoded.index_add_(0, batch.target_rows, targets)
         rows = torch.cat([*self.convolutions(subgraphs), encoded], dim=1)
-        # The sort needs only the last fused channel; the others are computed for kept rows alone.
         with torch.no_grad():
             keys = torch.addmv(self.fuse.bias[-1], rows, self.fuse.weight[-1]).relu_()
-        kept = sort_pool(rows, keys, subgraphs)
-        fused = self.fuse(kept).relu_()
-        summary: Tensor = self.readout(fused, subgraphs)
-        return summary
+        return rows, keys
 
 
 class NeighbourFeaturesBranch(nn.Module):
@@ -114,6 +124,15 @@ class NeighbourFeaturesBranch(nn.Module):
         """Return each subgraph's summary, h^GNN of Eq. 12, as [pairs, READOUT_WIDTH]."""
         summary: Tensor = self.dgcnn(batch.subgraphs)
         return summary
+
+    def rows(self, batch: SiegBatch) -> tuple[Tensor, Tensor]:
+        """Give the [rows, width] that SortPool chooses from, and their [rows] keys."""
+        return self.dgcnn.rows(batch.subgraphs)
+
+    @property
+    def readout(self) -> Readout:
+        """The readout of its DGCNN."""
+        return self.dgcnn.readout
 
 
 class PairBranch(nn.Module):
@@ -177,13 +196,18 @@ class SiegNetwork(nn.Module):
 
     def forward(self, batch: SiegBatch) -> Tensor:
         """Return a logit for each pair: MLP(h^GNN ‖ h^BST), which is Eq. 12."""
-        summaries = [branch(batch) for branch in self.branches]
+        return self.decode([branch(batch) for branch in self.branches])
+
+    def decode(self, summaries: list[Tensor]) -> Tensor:
+        """Map the branches' summaries of some pairs to their logits."""
         logits: Tensor = self.decoder(torch.cat(summaries, dim=1))
         return logits.squeeze(1)
 
 
 class Sieg(NormalisingModel[SiegSettings], DgcnnModel[SiegSettings, SiegBatch]):
     """Scores a pair by a GNN on its enclosing subgraph, and a transformer on its two targets."""
+
+    network: SiegNetwork
 
     def build_network(self) -> SiegNetwork:
         """Make SIEG's branches and decoder, and record whether they read features or a constant."""
@@ -213,6 +237,29 @@ class Sieg(NormalisingModel[SiegSettings], DgcnnModel[SiegSettings, SiegBatch]):
             tokens=make_tokens(subgraphs, features_or_ones, settings, CPU),
         )
         return in_one_piece(batch, self.device)
+
+    def split_network(self, graph: Graph) -> SplitNetwork | None:
+        """Take the network apart at SortPool, unless it has no GNN or all nodes are tokens."""
+        gnn, *pair_branches = self.network.branches
+        if not isinstance(gnn, NeighbourhoodBranch | NeighbourFeaturesBranch):
+            return None
+        if self.settings.transformer == "fct":
+            return None
+        # No path joins a distant pair in its subgraph, and none does in the subgraph of its ends.
+        ends_alone = SubgraphExtractor(*graph.adjacency, hops=0, cap=None, seed=0)
+
+        def logits(pairs: Pairs, summaries: Tensor) -> Tensor:
+            """Score pairs from their GNN summaries, and from any transformer on their ends."""
+            if not pair_branches:
+                return self.network.decode([summaries])
+            batch = self._inputs(ends_alone(pairs), graph)
+            if batch.tokens and self.settings.spd_scope == "subgraph":
+                batch = batch._replace(tokens=batch.tokens.with_one_structure())
+            return self.network.decode([summaries, pair_branches[0](batch)])
+
+        return SplitNetwork(
+            lambda subgraphs: gnn.rows(self._inputs(subgraphs, graph)), gnn.readout, logits
+        )
 
 
 @lru_cache(maxsize=1)

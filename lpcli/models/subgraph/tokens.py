@@ -75,6 +75,10 @@ class Tokens(NamedTuple):
     groups: list[TokenGroup]
     restore_order: Tensor
 
+    def with_one_structure(self) -> "Tokens":
+        """Keep one pair's table rows for all, which is right for BST if all have the same ψ."""
+        return self._replace(groups=[group._replace(rows=group.rows[:1]) for group in self.groups])
+
 
 def table_rows(pair_features: Floats, names: Sequence[str]) -> Ints:
     """Turn the values of the named pair features into rows of their lookup tables (Eq. 7 and 8).
