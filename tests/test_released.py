@@ -37,6 +37,9 @@ STACK_RUNS_THAT_SAW_PAIRS_IN_ORDER = {
     "stack-links-csv-seed0-4c9e7d7c2366",
     "stack-links-csv-seed0-c4019ef71067",
 }
+# The expected scores come from OpenBLAS's routines for AVX2. Those for AVX-512 round otherwise,
+# which moves some of this run's features across a tree's threshold, in release 0.2.0 too.
+RUNS_THAT_NEED_AVX2 = {"stack-links-csv-seed0-54b6e2c8cab0"}
 
 pytestmark = pytest.mark.skipif(not RUNS, reason="there is no released/ beside LPCLI_DATA")
 every_release = pytest.mark.parametrize("version", VERSIONS)
@@ -52,6 +55,13 @@ def released(lpcli, tmp_path, version):
     for path in [tmp_path, *tmp_path.rglob("*/")]:
         path.chmod(0o755)
     return lpcli
+
+
+def with_avx2(command):
+    """Give the output of a command in a new process, since OpenBLAS chooses as it is loaded."""
+    environment = os.environ | {"OPENBLAS_CORETYPE": "Haswell"}
+    words = [sys.executable, "-m", "lpcli", *command.split()]
+    return subprocess.run(words, env=environment, check=True, capture_output=True, text=True).stdout
 
 
 def rows(text):
@@ -94,7 +104,8 @@ def test_the_page_finds_every_runs_files(released):
 @every_run
 def test_weights_score_as_they_did(released, run):
     pairs = next((f"{name}-pairs.csv" for name in ("shop", "lesmis") if name in run), "pairs.csv")
-    found = rows(released(f"predict runs/{run} --pairs {pairs}").out)
+    command = f"predict runs/{run} --pairs {pairs}"
+    found = rows(with_avx2(command) if run in RUNS_THAT_NEED_AVX2 else released(command).out)
     expected = rows(Path(f"expected/{run}.csv").read_text())
     assert ends_of(found) == ends_of(expected)
 
@@ -197,7 +208,7 @@ def test_a_run_of_an_earlier_revision_is_trained_again_and_keeps_its_own_cell(re
     ]
     assert sorted((cell["label"], cell["n"]) for cell in cells) == [
         ("stack", 1),
-        ("stack revision=1", 1),
+        ("stack candidates=180 revision=1", 1),
     ]
 
 

@@ -124,7 +124,7 @@ def _measured_figure(
         nearly_constant=entry.is_nearly_constant,
         reason=reason or entry.not_comparable,
         fingerprint=entry.benchmark.fingerprint,
-        protocol=entry.benchmark.protocol.model_dump(),
+        protocol=entry.benchmark.protocol.model_dump(mode="json"),
         settings=entry.settings,
         tuning=tuning_document(entry.tuning),
         leak=entry.leak if entry.runs else None,

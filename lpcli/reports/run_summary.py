@@ -29,7 +29,7 @@ def run_document(entry: Entry, folder_of: Callable[[Run], Path]) -> dict[str, An
         "model": entry.setup.model,
         "dataset": entry.setup.dataset,
         "protocol": {
-            **entry.setup.protocol.model_dump(),
+            **entry.setup.protocol.model_dump(mode="json"),
             "fingerprint": entry.benchmark.fingerprint,
         },
         "settings": entry.settings,

@@ -142,7 +142,7 @@ def _figure(
         metric="settings",
         status=entry.status,
         fingerprint=entry.benchmark.fingerprint,
-        protocol=entry.benchmark.protocol.model_dump(),
+        protocol=entry.benchmark.protocol.model_dump(mode="json"),
         settings=settings,
         tuning=tuning,
     )

@@ -103,5 +103,5 @@ def _is_figure_of(figure: Figure, entry: Entry) -> bool:
         figure.dataset == benchmark.dataset
         and figure.fingerprint == benchmark.fingerprint
         and figure.settings == entry.settings
-        and figure.protocol == benchmark.protocol.model_dump()
+        and figure.protocol == benchmark.protocol.model_dump(mode="json")
     )
