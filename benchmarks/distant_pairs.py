@@ -53,7 +53,7 @@ def pairs_per_second(scorer, pairs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("graphs", nargs="*", default=["citation2", "cora", "pubmed"])
-    parser.add_argument("--scale", type=float, default=0.02, help="of citation2's size")
+    parser.add_argument("--scale", type=float, default=0.03, help="of citation2's size")
     add_data_option(parser)
     arguments = parser.parse_args()
     hardware = claim_hardware("cpu", None)

@@ -58,6 +58,13 @@ TASKS = [
     Task("Gowalla, Recall@20", "recommendation", "gowalla", "19.41"),
     Task("tgbl-wiki, MRR", "temporal", "tgbl-wiki", "82.7", "All three see events 20 at a time"),
     Task(
+        "CoDEx-S, MRR",
+        "knowledge-graphs",
+        "codex-s",
+        "46.5",
+        "The published figure is a tuned ComplEx's",
+    ),
+    Task(
         "ogbl-ddi, Hits@20",
         "leaderboard",
         "ogbl-ddi",
