@@ -92,7 +92,7 @@ def test_among_gives_the_best_of_those_partners_alone():
     expected = everything[everything.target.isin(in_stock)].groupby("source").head(4)
     assert pairs_of(model.recommend([3, 4], top=4, among=in_stock)) == pairs_of(expected)
     assert set(model.recommend(["target:3"], top=2).target) == {3}
-    with pytest.raises(InputError, match="no id of among has a link"):
+    with pytest.raises(InputError, match="none of the ids in among has a link"):
         model.recommend([3], among=["x"])
 
 
@@ -146,7 +146,7 @@ def test_an_embedding_takes_new_links_between_a_named_datasets_nodes_but_no_new_
     model = LinkPredictor("mf", {"epochs": 1}).fit("demo")
     best = model.top_links(2)
     assert pairs_of(model.update(best[:1]).top_links(1)) == pairs_of(best[1:])
-    with pytest.raises(InputError, match="scores no other"):
+    with pytest.raises(InputError, match="cannot score new nodes"):
         model.update(pd.DataFrame({"source": ["0"], "target": ["new"]}))
 
 
@@ -226,7 +226,7 @@ def test_a_file_that_is_no_predictor_is_neither_read_nor_replaced():
     Path("links.csv").write_text("a,b\n")
     with pytest.raises(InputError, match="Choose another name"):
         model.save("links.csv")
-    with pytest.raises(InputError, match="damaged, or is no saved predictor"):
+    with pytest.raises(InputError, match="damaged, or is not a saved predictor"):
         LinkPredictor.load("links.csv")
     with zipfile.ZipFile("later.lpcli", "w") as archive:
         archive.writestr("predictor.json", json.dumps({"format": 99}))

@@ -194,12 +194,15 @@ class Answers:
         if len(nodes) and not (num_lists or has_unknown):
             relations = some(self.predictor.chosen_relations(request.relations))
             name = dataset.names.ids[nodes[0]]
-            raise InputError(f"no node like '{name}' has such a link: {relations}.")
+            raise InputError(
+                f"no links can be proposed for '{name}': nodes of its kind have no link of the "
+                f"chosen relations ({relations})."
+            )
         most_rows = num_lists * min(request.count, dataset.graph.num_nodes)
         if most_rows > MAX_ROWS:
             raise InputError(
-                f"that is up to {most_rows:,} links; the limit is {MAX_ROWS:,}. Ask for fewer, or "
-                "name a relation with --target-relation."
+                f"the answer could have up to {most_rows:,} links; the limit is {MAX_ROWS:,}. Ask "
+                "for fewer, or name a relation with --target-relation."
             )
 
     def _relations_of_rows(self, rows: "PairRows", relations: Sequence[str]) -> Array | None:
@@ -209,7 +212,10 @@ class Answers:
             return None
         if rows.relation is not None:
             if relations and chosen != self.predictor.chosen_relations(()):
-                raise InputError(f"{rows.table.path} names each pair's relation, so give no other.")
+                raise InputError(
+                    f"{rows.table.path} names each pair's relation already, so do not choose a "
+                    "relation as well."
+                )
             return np.array(rows.relations.to_pylist(), object)
         if len(chosen) > 1:
             raise InputError(

@@ -20,7 +20,10 @@ from lpcli.runs.tunings import Tunings
 def archive_suite(suite: str, choices: Choices, reference: bool, store: Store, output: Path) -> int:
     """Write the archive of the tables that `report` shows for a suite, and count its runs."""
     if store.root.is_file():
-        raise InputError(f"--runs {store.root}: an archive is made from a runs folder.")
+        raise InputError(
+            f"--runs {store.root} is a file. An archive is made from a runs folder, so give a "
+            "folder."
+        )
     sources = read_sources(store, suite, choices, reference)
     assert sources.grids is not None  # since there is a suite
     check_output(output, sources.inputs, store)

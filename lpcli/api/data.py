@@ -115,7 +115,7 @@ def as_data(graph: object, options: dict[str, Any], data_dir: str | Path | None)
     A name or a path with plain options is not read yet, so the caller can say how it was read.
     """
     if isinstance(graph, Data):
-        refuse_options([*options], "loaded data; give it to `load`")
+        refuse_options([*options], "data that is already loaded. Give the option to `load`")
         return graph
     plain = _paths_as_text(options)
     are_plain = all(isinstance(value, str | int | float | list | tuple) for value in plain.values())

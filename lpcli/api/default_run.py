@@ -29,7 +29,10 @@ def default_run(data: Data, asked: PredictionOptions, monitor: Monitor) -> Path:
     """Train `stack` on the data for full ranking, or find such a run, and return its folder."""
     if data.column.negatives == "labelled":
         if asked.pairs is None:
-            raise InputError("--negatives labelled tells good pairs from bad ones. Give --pairs.")
+            raise InputError(
+                "a model trained with --negatives labelled tells good pairs from bad ones, and "
+                "cannot search for missing links. Give the pairs to score with --pairs."
+            )
     elif data.column.negatives in (None, "all"):
         data = for_full_ranking(data)
     else:

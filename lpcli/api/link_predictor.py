@@ -336,12 +336,16 @@ class LinkPredictor:
         """
         finder = self.answers.finder
         if len(set(asks_targets)) > 1:
-            raise InputError("among lists the nodes of one side, so ask only about the other.")
+            raise InputError(
+                "among lists the allowed partners, which are all on one side. Ask about sources or "
+                "about targets, but not about both at once."
+            )
         side = 0 if any(asks_targets) else 1
         allowed, left_out = finder.mark(names, side)
         if names and len(left_out) == len(names):
             raise InputError(
-                f"no id of among has a link. {finder.describe_unknown(names[0], side)}"
+                "none of the ids in among has a link in the graph. "
+                f"{finder.describe_unknown(names[0], side)}"
             )
         if left_out:
             count = plural(len(left_out), "id")

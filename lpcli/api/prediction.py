@@ -121,7 +121,10 @@ def predict_links(run: str | Path | None, graph: object, **options: Any) -> Pred
     asked = PredictionOptions.parse(options, "option")
     asked.check_combination()
     if graph is None and (run is None or data_options):
-        raise InputError("give a RUN, or a graph with --dataset and its options, or both.")
+        raise InputError(
+            "give a RUN, a graph with --dataset, or both. Options that say how a graph is read or "
+            "split need --dataset."
+        )
     if asked.encoding and isinstance(graph, str | Path) and Path(graph).exists():
         data_options["encoding"] = asked.encoding
 
@@ -169,7 +172,7 @@ def _read_other_graph(
 ) -> Dataset:
     """Read another graph as the run's own was read, and with its encoding of attributes."""
     protocol_options = [key for key in options if key in ProtocolChoices.model_fields]
-    refuse_options(protocol_options, "a run, which has its protocol")
+    refuse_options(protocol_options, "a saved run, whose protocol was fixed when it was trained")
     is_registered = isinstance(graph, str) and graph.lower() in SOURCES
     if not (is_registered or isinstance(graph, Data)):
         options = reading_options_like(saved.dataset, saved.protocol) | options
@@ -198,7 +201,8 @@ def _search(asked: PredictionOptions, model: LinkPredictor, answers: "Answers") 
     )
     if unknown := [*dict.fromkeys(each.name for each in nodes if each.node < 0)]:
         log.warning(
-            "Popular partners, which no figure below is about, stand in for %s. %s",
+            "The most popular partners are listed for %s. The accuracy figures below do not apply "
+            "to those rows. %s",
             plural(len(unknown), "unknown id"),
             answers.finder.describe_unknown(unknown[0]),
         )
@@ -224,7 +228,7 @@ def _score(asked: PredictionOptions, answers: "Answers") -> tuple["Answer", Colu
         name = rows.ids[side][row].as_py()
         problem = f"{rows.table.at(row)}: {answers.finder.describe_unknown(name, side)}"
         if row == 0 and not rows.certain_header:
-            problem += " A header must say source and target."
+            problem += " If this row is a header, name its columns source and target."
     if len(unknown) == pairs.size:
         raise InputError(problem)
     if asked.wants_page:
@@ -238,7 +242,10 @@ def _score(asked: PredictionOptions, answers: "Answers") -> tuple["Answer", Colu
     answer = answers.scores(rows, asked.target_relation)
     if unscored := int(np.count_nonzero(answer.listing.notes == NO_TARGET_RELATION)):
         targets = some(answers.predictor.chosen_relations(()))
-        problem = f"{plural(unscored, 'pair')} whose relation is none of the run's ({targets})."
+        problem = (
+            f"{plural(unscored, 'pair')} whose relation is not one that the run predicts "
+            f"({targets})."
+        )
         if unscored == len(pairs):
             raise InputError(f"{rows.table.path} has only {problem}")
         log.warning("No score for %s", problem)

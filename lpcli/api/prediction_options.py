@@ -57,7 +57,8 @@ class PredictionOptions(OpenRequest):
         has_pairs = self.pairs is not None
         if wants_search == has_pairs:
             raise InputError(
-                "give --top K, perhaps with --per-node or --node ID, or else --pairs FILE."
+                "give --top K to search for the likeliest links, or --pairs FILE to score your own "
+                "pairs, but not both. --per-node and --node ID also ask for a search."
             )
         if self.per_node and self.nodes:
             raise InputError("give --per-node for every node or --node for some, not both.")
@@ -99,4 +100,6 @@ class PredictionOptions(OpenRequest):
         limit = MOST_LINKS if self.wants_page else MAX_ROWS
         if rows > limit:
             advice = "Ask for fewer, or write a CSV file" if self.wants_page else "Ask for fewer"
-            raise InputError(f"that is up to {rows:,} links; the limit is {limit:,}. {advice}.")
+            raise InputError(
+                f"the answer could have up to {rows:,} links; the limit is {limit:,}. {advice}."
+            )

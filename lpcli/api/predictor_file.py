@@ -71,7 +71,7 @@ class _Description(_Format):
 def write_predictor(saved: SavedPredictor, path: Path) -> None:
     """Write a predictor's file, whole or not at all. It replaces only another such file."""
     if path.exists() and not _is_predictor(path):
-        raise InputError(f"{path} exists and is no saved predictor. Choose another name.")
+        raise InputError(f"{path} exists and is not a saved predictor. Choose another name.")
     trained = saved.trained
     source = None
     if code := trained.declaration.code:
@@ -128,7 +128,7 @@ def read_predictor(path: Path) -> SavedPredictor:
     except InputError:
         raise
     except (*UNREADABLE, BadZipFile, SafetensorError) as error:
-        raise InputError(f"{path} is damaged, or is no saved predictor.") from error
+        raise InputError(f"{path} is damaged, or is not a saved predictor.") from error
     if description.outside_source:
         declaration = _outside_model(description.outside_source, description.spec, path)
     else:

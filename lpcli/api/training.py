@@ -131,7 +131,11 @@ def train(
     [cell] = grid.cells
     if budget and not cell.search:
         has_space = bool(cell.model.space)
-        reason = "every setting of its space is given" if has_space else "it declares no space"
+        reason = (
+            "you have fixed every setting of its search space"
+            if has_space
+            else "it declares no search space"
+        )
         raise InputError(f"{model} has nothing to tune: {reason}.")
 
     execution["data_dir"] = execution.get("data_dir") or data.data_dir

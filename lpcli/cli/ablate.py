@@ -27,15 +27,21 @@ def ablate(
     ],
     vary: Annotated[
         list[str] | None,
-        Option(metavar="KEY=A,B,C", help="Compare these values instead; repeat it for a grid."),
+        Option(
+            metavar="KEY=A,B,C",
+            help="Compare these values of a setting, in place of the declared variants. Repeat "
+            "the option to run every combination of several settings.",
+        ),
     ] = None,
     tuned: Annotated[
         bool,
-        Option("--tuned", help="Start from the winner that a search has found for each split."),
+        Option(
+            "--tuned", help="On each split, start from the settings that `lpcli tune` chose for it."
+        ),
     ] = False,
     plots: options.Plots = None,
 ) -> None:
-    """Compare a model with its declared variants, on the same splits.
+    """Run an ablation study: compare a model with its variants, on the same splits.
 
     Example: lpcli ablate graff-lp --dataset texas --vary layers=1,2,4 --seeds 5 --plots figures
     """

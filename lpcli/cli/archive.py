@@ -29,7 +29,7 @@ def archive(
     reference: options.Reference = False,
     runs: options.Runs = None,
 ) -> None:
-    """Pack a suite's records and your models' source into a file that `report --runs` opens.
+    """Pack a suite's results and your models' code into a zip file that `report --runs` opens.
 
     Example: lpcli archive --suite quickstart -o paper.zip
     """

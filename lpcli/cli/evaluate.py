@@ -20,13 +20,18 @@ def evaluate(
     run: Annotated[Path | None, Argument(metavar="[RUN]", help=options.RUN_HELP)] = None,
     scores: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Instead, judge another program's source,target,score rows."),
+        Option(
+            metavar="FILE",
+            help="Evaluate another program's scores in place of a run. The file needs the columns "
+            "source, target and score.",
+        ),
     ] = None,
     dataset: Annotated[
         str | None, Option(help="For --scores: the dataset that the split was exported from.")
     ] = None,
     name: Annotated[
-        str | None, Option(help="For --scores: its row in reports; by default the file's name.")
+        str | None,
+        Option(help="For --scores: the name that reports show. The default is the file's name."),
     ] = None,
     seed: options.Seed = None,
     split_seed: options.SplitSeed = None,
@@ -36,7 +41,9 @@ def evaluate(
     runs: options.Runs = None,
     data_dir: options.DataDir = None,
 ) -> None:
-    """Score a saved run again, also under other negatives, or judge another program's scores.
+    """Evaluate a saved run again, or evaluate the scores of another program.
+
+    With --negatives, the run is evaluated against another kind of negatives.
 
     Example: lpcli evaluate runs/sieg-cora-seed0-* --negatives hard
     """
@@ -59,7 +66,10 @@ def evaluate(
             scores, loaded, name=name, seed=seed, split_seed=split_seed, runs=runs
         )
     else:
-        raise InputError("give a RUN, perhaps with --negatives, or else --scores with --dataset.")
+        raise InputError(
+            "give either a RUN, whose only data option is --negatives, or --scores FILE with "
+            "--dataset."
+        )
     if json:
         print_json(evaluated.to_dict())
     else:

@@ -27,9 +27,16 @@ class FormatOptions:
 
     output_format: Annotated[
         Format | None,
-        _format_option("table, markdown, csv, json, html or latex.", "--format", metavar="NAME"),
+        _format_option(
+            "The output format: table, markdown, csv, json, html or latex.",
+            "--format",
+            metavar="NAME",
+        ),
     ] = None
-    latex: Annotated[bool, _format_option("A booktabs table to \\input.", "--latex")] = False
+    latex: Annotated[
+        bool,
+        _format_option("Print a LaTeX table, in booktabs style, to \\input in a paper.", "--latex"),
+    ] = False
     width: Annotated[
         Width | None,
         _format_option(
@@ -39,17 +46,30 @@ class FormatOptions:
         ),
     ] = None
     standalone: Annotated[
-        bool, _format_option("LaTeX as a whole document for pdflatex.", "--standalone")
+        bool,
+        _format_option(
+            "Print a complete LaTeX document, which pdflatex can compile.", "--standalone"
+        ),
     ] = False
     bibtex: Annotated[
-        bool, _format_option("The sources of the table's models and datasets.", "--bibtex")
+        bool,
+        _format_option("Print BibTeX entries for the table's models and datasets.", "--bibtex"),
     ] = False
     methods: Annotated[
         bool,
-        _format_option("Paragraphs on how the numbers were made; LaTeX with --latex.", "--methods"),
+        _format_option(
+            "Print a methods section that says how the results were obtained. With --latex, it is "
+            "in LaTeX.",
+            "--methods",
+        ),
     ] = False
     show_settings: Annotated[
-        bool, _format_option("Each row's settings, search space and winners instead.", "--settings")
+        bool,
+        _format_option(
+            "In place of the scores, show each row's settings, its search space and the values "
+            "that tuning chose.",
+            "--settings",
+        ),
     ] = False
     output: Annotated[
         Path | None, _format_option("Write to this file.", "--output", "-o", metavar="FILE")

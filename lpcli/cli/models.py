@@ -36,19 +36,25 @@ def models(
     ] = None,
     check: Annotated[
         bool,
-        Option("--check", help="Train the model on small graphs, and check it for leaks and more."),
+        Option(
+            "--check",
+            help="Train the model on small graphs, and check it for leaks and other faults.",
+        ),
     ] = False,
     assignments: options.Assignments = None,
     json: options.Json = False,
     device: options.Device = "auto",
     threads: options.Threads = None,
 ) -> None:
-    """List the models, show one's settings with their defaults, or check one.
+    """List the models, show a model's hyperparameters, or check a model for faults.
 
     Example: lpcli models --check my_model.py:MyModel
     """
     if (check and name is None) or (assignments and not check):
-        raise InputError("to check a model, give --check MODEL, perhaps with --set.")
+        raise InputError(
+            "to check a model, give --check and the model's name. Here, --set applies only to such "
+            "a check."
+        )
     if name is None:
         rows = [_model_document(model) for model in MODELS.values()]
         print_listing([*rows, *_installed_rows()], ["name", "family", "summary"], json)

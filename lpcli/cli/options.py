@@ -15,7 +15,7 @@ from lpcli.experiments.suites.suite_files import bundled_suites
 from lpcli.experiments.suites.yaml_text import parse_yaml
 from lpcli.models.registry import MODELS
 
-DATASET_HELP = "A name from `lpcli datasets`, a graph file, or a folder with a given split."
+DATASET_HELP = "A name from `lpcli datasets`, a graph file, or a folder with train and test files."
 RUN_HELP = "A run folder: its path, or its name within --runs."
 HARDWARE_PANEL = "Hardware"
 _FOLDERS_PANEL = "Folders"
@@ -40,56 +40,91 @@ ModelName = Annotated[
     str,
     Argument(
         metavar="MODEL",
-        help="A name from `lpcli models`, or FILE.py:Class.",
+        help="A name from `lpcli models`, or FILE.py:Class for a model of your own.",
         autocompletion=complete_models,
     ),
 ]
 Dataset = Annotated[str, Option(help=DATASET_HELP, autocompletion=complete_datasets)]
 OnlyDatasets = Annotated[
     list[str] | None,
-    Option("--dataset", help="Only this dataset; repeatable.", autocompletion=complete_datasets),
+    Option(
+        "--dataset", help="Include only this dataset. Repeatable.", autocompletion=complete_datasets
+    ),
 ]
 OnlyModels = Annotated[
     list[str] | None,
-    Option("--model", help="Only this model; repeatable.", autocompletion=complete_models),
+    Option("--model", help="Include only this model. Repeatable.", autocompletion=complete_models),
 ]
 AddedModels = Annotated[
     list[str] | None,
     Option(
         "--add-model",
-        help="One more row in the suite, with its default settings; repeatable.",
+        help="Add this model to the suite, with its default settings. Repeatable.",
         autocompletion=complete_models,
     ),
 ]
 Plots = Annotated[
     Path | None,
-    Option(metavar="DIR", help="Also save the charts there, as PDF and PNG with LaTeX captions."),
+    Option(
+        metavar="DIR", help="Also save charts in this folder, as PDF and PNG with LaTeX captions."
+    ),
 ]
 Reference = Annotated[
-    bool, Option("--reference", help="Fill in lacking runs from the results that come with lpcli.")
+    bool,
+    Option(
+        "--reference",
+        help="Where you have no runs of your own, use the reference results that come with lpcli.",
+    ),
 ]
 Seed = Annotated[
-    int | None, Option(min=0, max=LARGEST_SEED, help="One seed; 0 by default.", metavar="S")
+    int | None,
+    Option(
+        min=0,
+        max=LARGEST_SEED,
+        help="The random seed, for both the split and the model. The default is 0.",
+        metavar="S",
+    ),
 ]
 Seeds = Annotated[
     int | None,
-    Option(min=1, max=MAX_SEEDS, help="Seeds 0 to N-1, each with its own split.", metavar="N"),
+    Option(
+        min=1,
+        max=MAX_SEEDS,
+        help="Make N runs, with the seeds 0 to N-1. If the split is random, each seed draws its "
+        "own.",
+        metavar="N",
+    ),
 ]
 SplitSeed = Annotated[
-    int | None, Option(min=0, max=LARGEST_SEED, help="One split for all seeds.", metavar="S")
+    int | None,
+    Option(
+        min=0,
+        max=LARGEST_SEED,
+        help="Use the split of this seed for every run, whatever the model's seed.",
+        metavar="S",
+    ),
 ]
 Assignments = Annotated[
     list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="A setting (see `lpcli models NAME`); repeatable."),
+    Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Set a hyperparameter of the model. `lpcli models NAME` lists them. Repeatable.",
+    ),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
-Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.", rich_help_panel=HARDWARE_PANEL)]
+Device = Annotated[
+    str,
+    Option(
+        help="The device to compute on: auto, cpu, cuda or cuda:N.", rich_help_panel=HARDWARE_PANEL
+    ),
+]
 Threads = Annotated[
     int | None,
     Option(
         min=1,
         max=MAX_WORKERS,
-        help="Most compute threads.",
+        help="The maximum number of compute threads.",
         metavar="N",
         rich_help_panel=HARDWARE_PANEL,
     ),
@@ -98,7 +133,7 @@ Runs = Annotated[
     Path | None,
     Option(
         envvar="LPCLI_RUNS",
-        help="Where results go; ./runs by default.",
+        help="The folder that stores the runs. The default is ./runs.",
         metavar="DIR",
         rich_help_panel=_FOLDERS_PANEL,
     ),
@@ -107,7 +142,7 @@ DataDir = Annotated[
     Path | None,
     Option(
         envvar="LPCLI_DATA",
-        help="Raw datasets already on disk; may be read-only.",
+        help="A folder of raw datasets that you already have. It may be read-only.",
         metavar="DIR",
         rich_help_panel=_FOLDERS_PANEL,
     ),

@@ -21,36 +21,70 @@ def predict(
     run: Annotated[Path | None, Argument(metavar="[RUN]", help=options.RUN_HELP)] = None,
     dataset: Annotated[
         str | None,
-        Option(help="A graph to apply the run to. Without a run, stack is first trained on it."),
+        Option(
+            help="The graph to predict links in. If you give no RUN, the model `stack` is first "
+            "trained on it."
+        ),
     ] = None,
     top: Annotated[
-        int | None, Option(min=1, max=MAX_TOP, metavar="K", help="The K likeliest missing links.")
+        int | None,
+        Option(min=1, max=MAX_TOP, metavar="K", help="List the K likeliest missing links."),
     ] = None,
     per_node: Annotated[
-        bool, Option("--per-node", help="The K best of every source, in turn.")
+        bool,
+        Option(
+            "--per-node",
+            help="List the --top K links of each source node, and not of the whole graph.",
+        ),
     ] = False,
     node: Annotated[
         list[str] | None,
-        Option(metavar="ID", help="Only this node's links, 10 unless --top is given; repeatable."),
+        Option(
+            metavar="ID",
+            help="List only the likeliest links of this node: 10, unless you give --top. "
+            "Repeatable.",
+        ),
     ] = None,
     among: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Propose only the partners in this file, one id on each line."),
+        Option(
+            metavar="FILE",
+            help="With --node or --per-node: propose links only to the nodes in this file, which "
+            "has one id on each line.",
+        ),
     ] = None,
     pairs: Annotated[
-        Path | None, Option(metavar="FILE", help="Score the pairs in this file instead.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Score the node pairs in this file, in place of searching for the best ones.",
+        ),
     ] = None,
     explain: Annotated[
         bool,
-        Option("--explain", help="Add each pair's reasons and evidence."),
+        Option(
+            "--explain",
+            help="Explain each prediction with evidence from the graph, such as common neighbours.",
+        ),
     ] = False,
     max_pairs: Annotated[
         int | None,
-        Option(min=1, max=MAX_PAIRS, metavar="N", help="Most pairs to score in a search."),
+        Option(
+            min=1,
+            max=MAX_PAIRS,
+            metavar="N",
+            help="The maximum number of pairs to score in the search for the best links. The "
+            "default depends on the model's speed.",
+        ),
     ] = None,
     output: Annotated[
         Path | None,
-        Option("--output", "-o", metavar="FILE", help="Write a CSV file or, as FILE.html, a page."),
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Write the predictions to a CSV file, or to a web page if the name ends in .html.",
+        ),
     ] = None,
     json: options.Json = False,
     device: options.Device = "auto",
@@ -62,7 +96,9 @@ def predict(
     runs: options.Runs = None,
     data_dir: options.DataDir = None,
 ) -> None:
-    """Find the missing links, or the next ones. Into a pipe or a file, the list is CSV.
+    """Predict the links that are missing from a graph, or that will come next.
+
+    If the output goes to a pipe or a file, it is CSV.
 
     Example: lpcli predict --dataset links.csv --top 10 --per-node -o out.csv
     """

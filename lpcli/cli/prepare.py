@@ -34,7 +34,8 @@ def prepare(
         str | None,
         Option(
             metavar="NAME",
-            help="Instead, fetch and prepare all that a suite needs, so that it can run offline.",
+            help="In place of one dataset, download and prepare all that a suite needs, so that "
+            "it can run offline.",
             autocompletion=options.complete_suites,
         ),
     ] = None,

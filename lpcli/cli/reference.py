@@ -28,7 +28,7 @@ def add(runs: Annotated[Path, Argument(metavar="DIR", help="A runs folder.")]) -
 
 def omit(
     suite: Annotated[str, Argument(metavar="NAME", help="A name from `lpcli suite list`.")],
-    reason: Annotated[str, Option(help="What tables say about these cells.")],
+    reason: Annotated[str, Option(help="Why these cells have no runs. Tables show this text.")],
     datasets: options.OnlyDatasets = None,
     models: options.OnlyModels = None,
 ) -> None:

@@ -16,7 +16,8 @@ def report(
         str | None,
         Option(
             metavar="NAME",
-            help="Lay the runs out as this suite does, beside its published figures.",
+            help="Show the runs in the tables of this suite, beside any published figures that it "
+            "quotes.",
             autocompletion=options.complete_suites,
         ),
     ] = None,
@@ -24,7 +25,8 @@ def report(
         list[str] | None,
         Option(
             "--metric",
-            help="Such as auc, mrr or recall@20, instead of each dataset's own; repeatable.",
+            help="Show this metric, such as auc, mrr or recall@20, in place of each dataset's "
+            "default. Repeatable.",
         ),
     ] = None,
     datasets: options.OnlyDatasets = None,
@@ -36,18 +38,25 @@ def report(
     against: Annotated[
         str | None,
         Option(
-            metavar="MODEL", help="Add each row's paired difference from this one, with its test."
+            metavar="MODEL",
+            help="Compare every row with this model: add the paired difference, its confidence "
+            "interval and a p-value.",
         ),
     ] = None,
     by_relation: Annotated[
-        bool, Option("--by-relation", help="Show the scores on typed links relation by relation.")
+        bool,
+        Option(
+            "--by-relation", help="For typed links: show the scores of each relation separately."
+        ),
     ] = False,
     reference: options.Reference = False,
     json: options.Json = False,
     plots: options.Plots = None,
     runs: options.Runs = None,
 ) -> None:
-    """Show the finished runs as a leaderboard, or as a suite's table. --runs may be an archive.
+    """Show the finished runs as a leaderboard, or as a suite's table.
+
+    --runs can name a runs folder, or a zip file from `lpcli archive`.
 
     Example: lpcli report --suite heterophily --latex -o table.tex
     """

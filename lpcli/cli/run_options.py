@@ -35,22 +35,35 @@ class RunOptions:
         ),
     ] = None
     device: Annotated[
-        str, _hardware_option("auto, cpu, cuda or cuda:N; or several, as in cuda:0,cuda:1.", "NAME")
+        str,
+        _hardware_option(
+            "The device to compute on: auto, cpu, cuda or cuda:N. You can list several, as in "
+            "cuda:0,cuda:1.",
+            "NAME",
+        ),
     ] = "auto"
     jobs: Annotated[
         int | None,
-        _hardware_option("Runs at once; by default one per device, or several small ones.", "N"),
+        _hardware_option(
+            "How many runs to make in parallel. The default is one for each device, or several if "
+            "they are small runs on a CPU.",
+            "N",
+        ),
     ] = None
     threads: Annotated[
         int | None,
-        _hardware_option("Compute threads of each run; by default its share of the cores.", "N"),
+        _hardware_option(
+            "The number of threads of each run. By default, the parallel runs share the cores "
+            "equally.",
+            "N",
+        ),
     ] = None
     timeout: Annotated[
-        float | None, _hardware_option("Stop a run that takes longer.", "SECONDS")
+        float | None, _hardware_option("Stop any run that takes longer than this.", "SECONDS")
     ] = None
-    ray: Annotated[str | None, _hardware_option("Run on this Ray cluster instead.", "ADDRESS")] = (
-        None
-    )
+    ray: Annotated[
+        str | None, _hardware_option("Run on this Ray cluster, and not on this machine.", "ADDRESS")
+    ] = None
     runs: options.Runs = None
     data_dir: options.DataDir = None
 

@@ -36,7 +36,8 @@ def run_suite(
         list[str] | None,
         Option(
             "--dataset",
-            help="Only this dataset: a column of the suite, or any other name or path; repeatable.",
+            help="Run only on this dataset, which can be one of the suite's, or any other name or "
+            "path. Repeatable.",
             autocompletion=options.complete_datasets,
         ),
     ] = None,
@@ -44,10 +45,18 @@ def run_suite(
     added_models: options.AddedModels = None,
     reference: options.Reference = False,
     shard: Annotated[
-        str | None, Option(metavar="I/N", help="Only the I-th of N equal slices, counted from 1.")
+        str | None,
+        Option(
+            metavar="I/N",
+            help="Divide the suite into N equal parts, and run only part I, counted from 1.",
+        ),
     ] = None,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="List the work and what is done; train nothing.")
+        bool,
+        Option(
+            "--dry-run",
+            help="List the suite's work and how much of it is finished, without training.",
+        ),
     ] = False,
 ) -> None:
     """Run a grid of models and datasets. Run it again to continue where it stopped.
@@ -79,7 +88,10 @@ def run_suite(
     else:
         show(result_tables(results, View(), session.store), run.json)
     if shard:
-        say(f"That is shard {shard} alone. `lpcli report --suite {file}` shows them all.")
+        say(
+            f"These are the results of shard {shard} only. `lpcli report --suite {file}` shows "
+            "those of all shards."
+        )
     raise Exit(0 if dry_run or results.complete else 1)
 
 

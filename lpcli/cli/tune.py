@@ -23,19 +23,35 @@ def tune(
     model: options.ModelName,
     dataset: options.Dataset,
     trials: Annotated[
-        int | None, Option(metavar="N", help="A budget in trials, for each split.")
+        int | None, Option(metavar="N", help="The maximum number of trials on each split.")
     ] = None,
     minutes: Annotated[
-        float | None, Option(metavar="M", help="A budget in the trials' own time, for each split.")
+        float | None,
+        Option(
+            metavar="M",
+            help="The time budget of each split, in minutes. The running times of parallel trials "
+            "are added up.",
+        ),
     ] = None,
     splits: Annotated[
-        int, Option(metavar="N", help="Validation sets on which a trial is judged.")
+        int,
+        Option(
+            metavar="N",
+            help="The number of validation sets over which each trial's score is averaged. It "
+            "does not change how many splits are tested.",
+        ),
     ] = 1,
     batch: Annotated[
-        int, Option(metavar="N", help="Trials proposed together, which can run at once.")
+        int,
+        Option(
+            metavar="N",
+            help="The number of trials that are proposed together, and so can run in parallel.",
+        ),
     ] = 4,
 ) -> None:
-    """Choose settings for each split on its own validation links, then test them. It resumes.
+    """Tune a model's hyperparameters on each split's validation links, and test the best ones.
+
+    If the search is interrupted, the same command continues it.
 
     Example: lpcli tune graff-lp --dataset texas --trials 20 --seeds 10
     """

@@ -203,14 +203,18 @@ SOURCES = {
         _webkb("wisconsin"),
         _webkb("cornell"),
         _heterophilous("amazon-ratings", "products bought together"),
-        _heterophilous("roman-empire", "words of one article"),
+        _heterophilous("roman-empire", "words of a Wikipedia article"),
         _heterophilous("minesweeper", "a synthetic 100 × 100 grid"),
         _heterophilous("questions", "users answering each other"),
         _heterophilous("tolokers", "crowd workers sharing tasks"),
-        _heterophilous("actor", "actors named on one page", "Tang et al. 2009"),
-        _heterophilous("chameleon", "linked articles", "Rozemberczki et al. 2021", "_filtered"),
-        _heterophilous("squirrel", "linked articles", "Rozemberczki et al. 2021", "_filtered"),
-        _ogb(ogb.PPA, "hits@100", "proteins"),
+        _heterophilous("actor", "actors on the same Wikipedia page", "Tang et al. 2009"),
+        _heterophilous(
+            "chameleon", "linked Wikipedia articles", "Rozemberczki et al. 2021", "_filtered"
+        ),
+        _heterophilous(
+            "squirrel", "linked Wikipedia articles", "Rozemberczki et al. 2021", "_filtered"
+        ),
+        _ogb(ogb.PPA, "hits@100", "protein associations"),
         replace(
             _ogb(ogb.CITATION2, "mrr", "citations"),
             with_direction=replace(ogb.CITATION2, directed=True),
@@ -226,7 +230,10 @@ SOURCES = {
         _gowalla(),
         _tgbl_wiki(),
         _knowledge_graph(
-            "wn18rr", TripleFiles.of_conve("WN18RR"), "senses of words", "Dettmers et al. 2018"
+            "wn18rr",
+            TripleFiles.of_conve("WN18RR"),
+            "word senses from WordNet",
+            "Dettmers et al. 2018",
         ),
         _knowledge_graph(
             "fb15k-237",
@@ -244,9 +251,9 @@ SOURCES = {
             "umls", TripleFiles.of_conve("umls"), "biomedical concepts", "McCray 2003"
         ),
         _seal("USAir", "air routes", "Batagelj and Mrvar 2006"),
-        _seal("NS", "network scientists", "Newman 2006"),
+        _seal("NS", "co-authors in network science", "Newman 2006"),
         _seal("PB", "political blogs", "Adamic and Glance 2005; Ackland 2005"),
-        _seal("Yeast", "proteins of yeast", "von Mering et al. 2002"),
+        _seal("Yeast", "protein interactions in yeast", "von Mering et al. 2002"),
         _seal("Celegans", "neurons of a worm", "Watts and Strogatz 1998"),
         _seal("Power", "an electrical grid", "Watts and Strogatz 1998"),
         _seal("Router", "internet routers", "Spring et al. 2004"),
@@ -297,7 +304,7 @@ def own_name(name: str) -> str:
 def _with_direction_as_asked(source: Source, reading: Reading) -> Source:
     """Apply --directed to a registered dataset, and refuse every other reading option."""
     options = [key for key in reading.reading_options if key != "directed"]
-    refuse_options(options, f"{source.name}, only to your own files")
+    refuse_options(options, f"{source.name}. It is an option for your own files")
     if reading.directed is False and source.protocol.directed:
         refuse_options(["no_directed"], f"{source.name}, whose splits are of directed links")
     return source.directed() if reading.directed else source

@@ -74,8 +74,8 @@ def require_same_kind(other: Dataset, trained_on: Dataset) -> None:
     for option, differs in differences.items():
         if differs:
             raise InputError(
-                f"{other.name} is another kind of graph than the run's {trained_on.name}. "
-                f"Give {option} as for that."
+                f"{other.name} is another kind of graph than {trained_on.name}, on which the run "
+                f"was trained. Give {option} in the same way as in training."
             )
 
 

@@ -29,7 +29,9 @@ def attribute_frames(options: Mapping[str, object]) -> dict[str, Any]:
     """
     frames = {key: options[key] for key in FILE_OPTIONS if is_frame(options.get(key))}
     if frames.keys() & {"source_features", "target_features"} and not options.get("bipartite"):
-        raise InputError("features for one side need two sides: give bipartite=True.")
+        raise InputError(
+            "source_features and target_features need a bipartite graph. Give bipartite=True."
+        )
     return frames
 
 

@@ -31,7 +31,10 @@ class SplitFolder:
         if self.repeats and self.reading.time is False:
             raise InputError("--repeats needs times, so leave out --no-time.")
         if not self.repeats and (self.reading.time or self.reading.time_format):
-            raise InputError("a given split's times are read only with --repeats. Give that too.")
+            raise InputError(
+                "the times in a folder with a given split are read only with --repeats. Add "
+                "--repeats, or leave out --time and --time-format."
+            )
 
     def load(self, name: str, node_files: NodeFiles) -> Dataset:
         """Read the split through the cache. An export's own features are used by default."""

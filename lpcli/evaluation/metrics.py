@@ -122,7 +122,7 @@ def why_undefined(metric: str, num_negatives: int, kind: str) -> str | None:
             under full ranking.
     """
     if metric == "ap" and kind != "shared":
-        return "ap is undefined where each link has negatives of its own"
+        return "ap is undefined unless all links share one set of negatives"
     if kind == "all":
         return None
     if metric in LIST_METRICS:

@@ -112,7 +112,11 @@ class Contract(CheckRuns):
         test = result.test["auc"] or 0.0
         measured = f"AUC {100 * valid:.1f} on validation and {100 * test:.1f} on test"
         at_chance = abs(test - 0.5) < CHANCE_MARGIN and abs(valid - 0.5) < _VALID_MARGIN
-        _require(at_chance, f"{measured}, where nothing can be learned: held-out links leak.")
+        _require(
+            at_chance,
+            f"{measured}, on a random graph where nothing can be learned. This suggests that "
+            "held-out links leak.",
+        )
         return measured
 
     def stays_at_chance_when_sparse(self) -> str:
@@ -163,7 +167,7 @@ class Contract(CheckRuns):
         test = self.ranking_task.test_part
         ranker = self.ranking_model.scorer(test.graph)
         if ranker.rows is None:
-            return "it has no rows of its own"
+            return "it does not score whole rows, so there is nothing to compare"
         lists = test.queries.negatives
         assert isinstance(lists, Lists)  # under full ranking
         in_rows = _candidate_scores(ranker, lists)
@@ -172,7 +176,8 @@ class Contract(CheckRuns):
         is_listed = ~np.isnan(in_rows)
         _require(
             _are_close(in_rows[is_listed], as_pairs[is_listed]),
-            "a partner has one score in its node's row and another as a pair.",
+            "a pair gets one score from the Ranker's `rows`, and another when it is scored as a "
+            "pair.",
         )
         if not ranker.retrieves:
             lowest_listed = np.where(is_listed, as_pairs, np.inf).min(axis=1, keepdims=True)
@@ -196,7 +201,7 @@ class Contract(CheckRuns):
         before = np.array([original[event] for event in kept])
         after = np.array([changed[event] for event in kept])
         _require(_are_close(before, after), "later events changed the scores of earlier ones.")
-        return f"other later events leave {len(kept)} scores unchanged"
+        return f"changing the later events leaves {len(kept)} earlier scores unchanged"
 
     def ignores_the_test_links(self) -> str:
         """Check that no score changes when the test's positives and negatives change places.
@@ -209,14 +214,19 @@ class Contract(CheckRuns):
         before = self._score_given_split(task)
         after = self._score_given_split(replace(task, test=swapped))
         _require(
-            _are_close(before, after), "other test links changed the scores of the same pairs."
+            _are_close(before, after),
+            "changing which pairs are the test links changed the scores of the same pairs.",
         )
-        return "other test links and weights leave its scores unchanged"
+        return "changing the test links and their weights leaves its scores unchanged"
 
     def learns_typed_links(self) -> str:
         """Check that the model finds links that only their relations tell apart."""
         auc = self.train(typed_planted(), protocol=TYPED).result.test["auc"] or 0.0
-        _require(auc > _TYPED_AUC, f"test AUC {100 * auc:.1f} needs no relation to reach.")
+        _require(
+            auc > _TYPED_AUC,
+            f"test AUC {100 * auc:.1f} is so low that a model could reach it without using the "
+            "relations.",
+        )
         return f"test AUC {100 * auc:.1f}"
 
     def stays_at_chance_when_typed(self) -> str:
@@ -237,14 +247,17 @@ class Contract(CheckRuns):
             weights.append(read_weights(self.store.folder(run)))
         first, second = weights
         are_equal = all(np.array_equal(first[name], second[name]) for name in first)
-        _require(are_equal, "other test links changed what it learned.")
-        return "other test links leave its weights unchanged"
+        _require(are_equal, "changing the test links changed the weights that it learned.")
+        return "changing the test links leaves its weights unchanged"
 
     def repeats(self) -> str:
         """Check that two runs from one seed give exactly the same test scores."""
         first = self.store.test_scores(self.on_bare).scores
         second = self.store.test_scores(self.train(self.cases.bare())).scores
-        _require(np.array_equal(first, second), "two runs differ. Seed from `context.seed`.")
+        _require(
+            np.array_equal(first, second),
+            "two runs with the same seed differ. Seed all randomness from `context.seed`.",
+        )
         return f"on {self.cases.bare_in_words}"
 
     def reloads(self) -> str:
@@ -265,7 +278,7 @@ class Contract(CheckRuns):
         alone = [score_pairs(scorer, pair[None]) for pair in pairs[:_PAIRS_SCORED_ALONE]]
         _require(
             _are_close(np.concatenate(alone), together),
-            "a pair's score depends on the pairs beside it.",
+            "a pair's score depends on the other pairs in its batch.",
         )
         return f"within {_TOLERANCE:g}"
 

@@ -316,6 +316,6 @@ def require_package(package: str, purpose: str, extra: str) -> None:
     """Raise an InputError that names the extra to install, unless an optional package is there."""
     if find_spec(package) is None:
         raise InputError(
-            f"{purpose} needs {package}, the extra lpcli[{extra}]. In lpcli's folder, run "
-            f"pip install '.[{extra}]'"
+            f"{purpose} needs the package {package}, which comes with the extra lpcli[{extra}]. In "
+            f"lpcli's folder, run pip install '.[{extra}]'"
         )

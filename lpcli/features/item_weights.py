@@ -82,7 +82,9 @@ def ease_weights(matrix: csr_array, penalty: float) -> Floats:
 
     cholesky, failed = spotrf(gram.T, overwrite_a=True, clean=True)
     if failed:
-        raise RunError(f"EASE's matrix is singular with a penalty of {penalty:g}. Raise it.")
+        raise RunError(
+            f"EASE's matrix is singular with a penalty of {penalty:g}. Raise the penalty."
+        )
     inverse = spotri(cholesky, overwrite_c=True)[0].T  # only its lower triangle is filled
     diagonal = inverse.diagonal().copy()
     for rows in _row_blocks(num_items):

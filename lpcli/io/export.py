@@ -42,8 +42,8 @@ def export_split(
         raise InputError(f"{folder} exists and is not empty. Choose a new folder for --export.")
     if protocol.update or protocol.repeats or protocol.newcomers:
         raise InputError(
-            "--export cannot hold a stream, repeats or newcomers: a folder of links does not say "
-            "what a model may see of them."
+            "--export cannot write a split that uses --update, --repeats or --hold-out nodes, "
+            "because the files could not say which links a model may see."
         )
     train = split.train
     if isinstance(train, TypedGraph) and train.relations.has_node_types:

@@ -118,7 +118,7 @@ def _refuse_unknown_ids(rows: PairRows, pairs: Pairs, dataset: Dataset) -> None:
     kind = _SIDES[side] if dataset.graph.bipartite else "node"
     message = f"{rows.table.at(row)}: {dataset.name} has no {kind} '{rows.ids[side][row]}'."
     if row == 0 and not rows.certain_header:
-        message += " A header must say source and target."
+        message += " If this row is a header, name its columns source and target."
     raise InputError(message)
 
 

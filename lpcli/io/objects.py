@@ -106,7 +106,10 @@ def _matrix_as_attributes(features: Any, ids: list[str]) -> Attributes:
     """Pair the rows of an array, a tensor or a sparse matrix with the nodes' ids, in order."""
     matrix = features if issparse(features) else to_numpy(features)
     if not ids:
-        raise InputError("links in a DataFrame need their features in one too, with the ids.")
+        raise InputError(
+            "if the links are a DataFrame, the features must be a DataFrame too, with a column of "
+            "node ids."
+        )
     if matrix.shape[:1] != (len(ids),):
         raise InputError(f"features must have a row for each of the {len(ids):,} nodes.")
     return Attributes(Path("features"), ids, matrix=matrix, makes_newcomers=False)

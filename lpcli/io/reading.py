@@ -79,17 +79,26 @@ class Reading(Schema):
     def _check_pairs_of_options(self) -> Self:
         """Refuse options that lack the option that they need, or that contradict one another."""
         if self.weight is None and self.min_weight is not None:
-            raise ValueError("min_weight needs weight, the column whose least value it is.")
+            raise ValueError("--min-weight needs --weight, to name the column that it filters by.")
         if self.unweighted and self.min_weight is None:
-            raise ValueError("unweighted needs weight and min_weight, which then only filter.")
+            raise ValueError(
+                "--unweighted needs --weight and --min-weight. It makes the weights serve only to "
+                "filter the rows."
+            )
         if self.time_format and self.time is False:
-            raise ValueError("time_format says how times are written, so leave out --no-time.")
+            raise ValueError(
+                "--time-format says how times are written, so it cannot go with --no-time."
+            )
         if (self.source is None) != (self.target is None):
-            raise ValueError("source and target go together: name both columns.")
+            raise ValueError("--source and --target go together: name both columns.")
         if (self.source_features or self.target_features) and not self.bipartite:
-            raise ValueError("features for one side need two sides: give --bipartite.")
+            raise ValueError(
+                "--source-features and --target-features need a bipartite graph. Give --bipartite."
+            )
         if self.node_type and not self.relation:
-            raise ValueError("node_type limits the partners of each relation, so give --relation.")
+            raise ValueError(
+                "--node-type limits the candidates of each relation, so it needs --relation."
+            )
         return self
 
     @property

@@ -137,8 +137,8 @@ class Model(ABC, Generic[SettingsT]):
         """Raise an InputError unless the model can score nodes that training never met."""
         if self.learns_node_vectors:
             raise InputError(
-                "this model has a vector for each training node, and scores no other. For new "
-                "nodes, use one that reads their features or links, such as stack."
+                "this model learns an embedding for each training node, so it cannot score new "
+                "nodes. Use a model that reads their features or links, such as stack."
             )
 
     @abstractmethod

@@ -12,7 +12,10 @@ from lpcli.models.settings import FeatureSettings
 
 FeatureNorm = Annotated[
     Literal["none", "columns", "rows"],
-    Field(description="scale each feature's column to length 1, or each node's row to sum 1"),
+    Field(
+        description="how the features are rescaled: none, columns (each feature to length 1) or "
+        "rows (each node's features to sum 1)"
+    ),
 ]
 
 

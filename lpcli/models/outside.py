@@ -37,7 +37,8 @@ def declare_exactly(code: OutsideCode) -> Declaration:
     unknown_settings = space.keys() - settings.model_fields.keys()
     if unknown_settings:
         raise InputError(
-            f"the space of {code.name} has '{min(unknown_settings)}', which is no setting."
+            f"the search space of {code.name} has '{min(unknown_settings)}', which is not one of "
+            "its settings."
         )
     uses = getattr(model, "uses", ())
     if not set(uses) <= set(get_args(Use)):

@@ -6,8 +6,10 @@ from pydantic import Field
 
 from lpcli.schema import Schema
 
-Epochs = Annotated[int, Field(ge=1, description="most epochs to train")]
-Patience = Annotated[int, Field(ge=1, description="epochs without a better validation score")]
+Epochs = Annotated[int, Field(ge=1, description="maximum number of epochs")]
+Patience = Annotated[
+    int, Field(ge=1, description="stop after this many epochs without a better validation score")
+]
 LearningRate = Annotated[float, Field(gt=0, description="Adam's learning rate")]
 Hidden = Annotated[int, Field(ge=1, description="width of the graph network")]
 Layers = Annotated[int, Field(ge=1, le=256, description="message-passing layers")]
@@ -36,7 +38,7 @@ class TrainingSettings(Settings):
     weight_decay: float = Field(0.0, ge=0, description="Adam's L2 penalty")
     target_share: TargetShare = 1.0
     max_targets: Annotated[int, Field(ge=1)] | None = Field(
-        None, description="most links trained on per epoch; null for no limit"
+        None, description="maximum number of links trained on per epoch; null for no limit"
     )
     valid_share: ValidShare = 1.0
 

@@ -124,8 +124,9 @@ class Predictor:
             is_labelled = self.protocol.negatives == "labelled"
             lesson = "whether a link is good or bad" if is_labelled else "which way a link points"
             raise InputError(
-                f"this run has learned {lesson}, not where one is missing. Give "
-                f"--pairs, or train without --negatives {self.protocol.negatives}."
+                f"this run has learned {lesson}, and so cannot search for missing links. Give the "
+                "pairs to score with --pairs, or train without --negatives "
+                f"{self.protocol.negatives}."
             )
         most_pairs = max_pairs or max(self.search_pairs, 10 * count)
         chosen = self.chosen_relations(relations)

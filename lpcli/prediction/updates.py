@@ -115,8 +115,14 @@ def read_new_attributes(dataset: Dataset, table: FileTable, side: int | None) ->
     needed += [name for name in table.names if name.lower() == str(type_column).lower()]
     lacking = [name for name in needed if name not in table.names]
     if lacking or not needed:
-        problem = f"lacks {some(lacking)}" if lacking else "is about a side that had none"
-        raise InputError(f"{table.path} must have the attributes of training, but {problem}.")
+        problem = (
+            f"lacks {some(lacking)}"
+            if lacking
+            else "describes the side of the graph that had no attributes"
+        )
+        raise InputError(
+            f"{table.path} must have the attributes that the model was trained with, but {problem}."
+        )
 
     others = [column for column, name in enumerate(table.names) if name not in needed]
     if not others:

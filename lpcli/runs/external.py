@@ -77,7 +77,8 @@ def judge_scores(
     """
     if not source.protocol.has_one_score_per_pair:
         raise InputError(
-            "--scores cannot judge a stream, in which a pair has a score at each event."
+            "--scores cannot evaluate a stream (--update), because there a pair has a new score at "
+            "each event, and the file has one score for each pair."
         )
     split_seed, seed = seeds
     task = split_dataset(dataset, source.protocol, split_seed)

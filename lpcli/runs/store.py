@@ -290,8 +290,8 @@ class Store:
             yield
         except OSError as error:
             raise RunError(
-                f"cannot write to {self.root}: {error.strerror}. The finished runs are whole. "
-                "Make room, and the same command goes on."
+                f"cannot write to {self.root}: {error.strerror}. The finished runs are intact. "
+                "Free some disk space, and run the same command again to continue."
             ) from error
 
     def _write(self, path: Path, record: Record) -> None:

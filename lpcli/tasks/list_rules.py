@@ -316,8 +316,8 @@ def _require_some(part: Part, is_usable: Array) -> None:
         raise InputError(
             f"nothing can be forecast: every {part.name} link comes from a source that has no "
             "earlier link, as a new paper's citations do. To find links that are missing, give "
-            "--no-time. To serve new sources by their attributes, add --features and --hold-out "
-            "nodes to that."
+            "--no-time. To predict the links of new sources from their attributes, give --no-time, "
+            "--features and --hold-out nodes."
         )
     raise InputError(
         f"no {part.name} link can be ranked: each has an end without a link in the input, or "

@@ -44,8 +44,9 @@ def require_matches(candidates: Candidates, input_graph: Graph, links: Pairs, ea
     unmatched = np.maximum(wanted - [pool.count for pool in pools], 0).sum()
     if unmatched > _MOST_UNMATCHED * wanted.sum():
         raise InputError(
-            "too few non-links have an end without a training link to give each link "
-            f"{each} negatives like it, so such ends would give links away. Lower --negative-ratio."
+            "some held-out links have an end without a training link, and too few non-links have "
+            f"such an end to give each link {each} negatives like it. A model could then find "
+            "those links by looking for isolated nodes. Lower --negative-ratio."
         )
 
 

@@ -190,7 +190,7 @@ class ReversedNegatives(NegativeRule):
         def is_two_way(links: Pairs) -> Array:
             return graph.has_links(links[:, ::-1])
 
-        fault = "also runs the other way, so none has a reverse that is no link"
+        fault = "also runs the other way, so no reverse can serve as a negative"
         task = _without_links(task, is_two_way, "two_way", fault)
         valid = SharedNegatives(task.valid.positives[:, ::-1])
         test = SharedNegatives(task.test.positives[:, ::-1])

@@ -77,8 +77,8 @@ def _check_relation_choices(default: Protocol, asked: ProtocolChoices, name: str
         return
     if asked.negatives not in (None, "all", "random"):
         raise InputError(
-            f"typed links have no {asked.negatives} negatives. Give --negatives all or random, or "
-            "merge the types with --no-relation."
+            f"--negatives {asked.negatives} does not work with typed links. Give --negatives all "
+            "or random, or merge the types with --no-relation."
         )
     if asked.keep_connected:
         refuse_options(["keep_connected"], "typed links")
@@ -111,15 +111,15 @@ def _refuse_choices_without_effect(
 ) -> None:
     """Raise an InputError for a choice that the resulting protocol could not honour."""
     if protocol.is_official != default.is_official:
-        raise InputError(f"{name} has no such split; its own is {default.split}.")
+        raise InputError(f"{name} cannot be split in that way; its own split is {default.split}.")
     if asked.negative_ratio and protocol.negatives in ("supplied", "published-hard"):
-        refuse_options(["negative_ratio"], f"{name}, which brings its negatives")
+        refuse_options(["negative_ratio"], f"{name}, which comes with its own negatives")
     if asked.negative_ratio and protocol.negatives in ("reversed", "all"):
         refuse_options(["negative_ratio"], f"{protocol.negatives} negatives")
     if asked.keep_connected and (protocol.split_rule.num_splits or protocol.newcomers):
         refuse_options(["keep_connected"], "a given split, or a split by time or by node")
     if asked.input_graph == "train" and (protocol.update or protocol.newcomers):
-        refuse_options(["train_as_input"], "a stream or newcomers")
+        refuse_options(["train_as_input"], "a stream (--update) or to --hold-out nodes")
     if protocol.test_sources and protocol.negatives != "all":
         raise InputError("--test-sources needs --negatives all.")
 
@@ -136,7 +136,10 @@ def _fields_for_negatives(
     default_kind = "all" if ranks_all or fields["newcomers"] else "random"
     kind = asked.negatives or default_kind
     if fields["newcomers"] and kind not in ("all", "random"):
-        raise InputError(f"a newcomer has no {kind} negatives. Give --negatives all or random.")
+        raise InputError(
+            f"--negatives {kind} does not work with --hold-out nodes. Give --negatives all or "
+            "random."
+        )
 
     match kind:
         case "all":

@@ -183,7 +183,7 @@ class LatestEvents(Split):
             whole = dataset.clock.describe_span(times[-1] - times[0])
             raise InputError(
                 f"--horizon {self.horizon} leaves training, validation or the test without a link. "
-                f"The last two each take that long, and the file covers {whole}."
+                f"Validation and the test each take that long, and the file covers only {whole}."
             )
         return times.searchsorted(last_times, "right")
 
@@ -335,8 +335,8 @@ def last_times_of_parts(earlier: Ints, total: int, percentages: str) -> tuple[in
     num_valid, num_test = part_sizes_of(total, percentages)
     if len(earlier) < 2:
         raise InputError(
-            "a split by time needs at least three different times of first links. For a random "
-            "split, give --no-time."
+            "a split by time needs at least three different times at which a new link appears. For "
+            "a random split, give --no-time."
         )
     last_valid = 1 + int(np.abs(earlier[1:] - (total - num_test)).argmin())
     last_train = int(np.abs(earlier[:last_valid] - (total - num_test - num_valid)).argmin())

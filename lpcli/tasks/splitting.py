@@ -85,5 +85,7 @@ def _of_target_relations(part: Part) -> Queries:
     if not is_target.any():
         raise InputError(f"no {part.name} link has the relation {in_prose(targets, 'or')}.")
     if queries.negatives.pairs.size:
-        raise InputError("--target-relation does not apply to a split that brings its negatives.")
+        raise InputError(
+            "--target-relation does not apply to a split that comes with its own negatives."
+        )
     return queries.without(~is_target, "other_relation")

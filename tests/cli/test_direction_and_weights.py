@@ -111,7 +111,7 @@ def test_a_weight_that_only_filters_gives_the_plain_graph(lpcli):
         ("prepare lesmis --directed", "which is undirected"),
         ("prepare dir-citeseer --no-directed", "does not apply"),
         ("prepare signed.csv --weight rating", "may be distrust"),
-        ("prepare links.csv --min-weight 1", "min_weight needs weight"),
+        ("prepare links.csv --min-weight 1", "--min-weight needs --weight"),
     ],
 )
 def test_what_makes_no_sense_is_refused(lpcli, command, message):

@@ -71,7 +71,7 @@ def test_the_command_scores_pairs_and_refuses_what_does_not_fit(lpcli):
     distrusted, trusted = (row["probability"] for row in found["predictions"])
     assert distrusted < 0.6 < trusted
     assert found["file_has_changed"] is False
-    assert "Give --pairs" in lpcli(f"predict {options} --top 5", status=2).err
+    assert "to score with --pairs" in lpcli(f"predict {options} --top 5", status=2).err
     assert "another task" in lpcli("evaluate --negatives random", found["run"], status=2).err
     assert "--min-weight" in lpcli("train aa --dataset lesmis --negatives labelled", status=2).err
     gcn = lpcli(f"train gcn {options} --set epochs=30 --json").json["mean"]["auc"]

@@ -128,7 +128,7 @@ def test_stack_serves_held_out_nodes_and_an_embedding_says_that_it_cannot(lpcli,
     write_graph(), write_nodes()
     data = f"--dataset links.csv --features nodes.csv --hold-out nodes --negatives {negatives}"
     assert lpcli(f"train stack {data} {QUICK} --json").json["mean"]["auc"] > 0.85
-    assert "a vector for each training node" in lpcli(f"train mf {data}", status=1).err
+    assert "an embedding for each training node" in lpcli(f"train mf {data}", status=1).err
 
 
 @pytest.mark.parametrize("negatives", ["all", "random"])
@@ -170,7 +170,7 @@ def test_an_embedding_takes_new_links_but_no_new_nodes(lpcli):
     [run] = lpcli("train lightgcn --dataset links.csv --set epochs=2 --json").json["runs"]
     lpcli("predict --top 3 --dataset more.csv", run["path"])
     assert (
-        "scores no other"
+        "cannot score new nodes"
         in lpcli("predict --top 3 --dataset renamed.csv", run["path"], status=2).err
     )
 

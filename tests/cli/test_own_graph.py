@@ -124,12 +124,12 @@ def test_a_complete_or_tiny_graph_is_explained(lpcli, rows, message):
     [
         ("prepare lesmis --features x.csv", "--features does not apply to lesmis"),
         ("prepare links.csv --features x.csv", "x.csv does not exist"),
-        ("prepare links.csv --weight 2 --unweighted", "unweighted needs weight and min_weight"),
+        ("prepare links.csv --weight 2 --unweighted", "needs --weight and --min-weight"),
         ("prepare links.csv --time 2 --keep-connected", "--keep-connected does not apply"),
         ("prepare ogbl-ddi --negative-ratio 3", "--negative-ratio does not apply"),
         ("prepare links.csv --export .", "not empty"),
         ("suite run compare.yaml", "--dataset"),
-        ("evaluate --scores links.csv", "--scores with --dataset"),
+        ("evaluate --scores links.csv", "--scores FILE with --dataset"),
     ],
 )
 def test_options_that_do_not_fit_are_refused(lpcli, command, message):

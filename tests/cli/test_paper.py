@@ -117,7 +117,7 @@ def test_on_one_split_the_interval_and_the_test_agree_and_need_seeds(lpcli):
 def test_an_ablation_takes_several_datasets_and_each_splits_winner(lpcli):
     data = "--dataset lesmis --dataset demo --seeds 2"
     command = f"ablate katz {data} --vary tolerance=1e-16,0.5"
-    assert "no search on split 0 of lesmis" in lpcli(command, "--tuned", status=2).err
+    assert "not been tuned on split 0 of lesmis" in lpcli(command, "--tuned", status=2).err
     assert "|" in lpcli(command, "--format", "markdown").out
     winners = {}
     for name in ("lesmis", "demo"):

@@ -160,7 +160,7 @@ def test_ids_come_back_as_written_in_a_file_and_in_the_terminal(lpcli, monkeypat
         ("--pairs pairs.csv", "from,to\n\njavert,myriel\n", "line 3: .* 'javert'. Did .* 'Javert'"),
         ("--node valjaen --node Nobody", "", "no node 'valjaen'. Did you mean 'Valjean'"),
         ("--top 3 --among pairs.csv", "Javert", "Give --per-node or --node"),
-        ("--node Javert --among pairs.csv", "Nobody", "no id of among has a link"),
+        ("--node Javert --among pairs.csv", "Nobody", "none of the ids in among has a link"),
         ("--pairs pairs.csv", "Javert,Javert\n", "line 1: a node cannot be linked to itself"),
     ],
 )

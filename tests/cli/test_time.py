@@ -45,11 +45,11 @@ def test_the_order_of_the_rows_does_not_matter(lpcli):
         ("source,target,time,y", "--time time --no-time", "not both"),
         ("source,target,x,date", "--time date", "line 2, column date: 'never' is not a date"),
         ("source,target,time,y", "--horizon 30d", "their unit is unknown"),
-        ("source,target,time,y", "--horizon 2000", "the file covers 2,990 units"),
+        ("source,target,time,y", "--horizon 2000", "the file covers only 2,990 units"),
         ("source,target,time,y", "--horizon soon", "as in 30d"),
         ("source,target,time,y", "--hold-out nodes", "--no-time"),
         ("source,target,time,y", "--update 1 --train-as-input", "does not apply"),
-        ("source,target,time,y", "--update 1 --export out", "cannot hold a stream"),
+        ("source,target,time,y", "--update 1 --export out", "a split that uses --update"),
     ],
 )
 def test_what_does_not_fit_gets_a_message(lpcli, header, options, message):

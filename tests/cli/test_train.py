@@ -110,7 +110,7 @@ def test_a_damaged_run_is_left_out_and_repeated_but_a_newer_one_is_refused(lpcli
         ("train gcn --dataset demo --ray auto --device cuda:1", "Ray allots the GPUs"),
         ("suite run quickstart --shard 0/2", "I from 1 to N"),
         ("tune gcn --dataset demo", "give a budget"),
-        ("tune cn --dataset demo --trials 2", "declares no space"),
+        ("tune cn --dataset demo --trials 2", "declares no search space"),
         ("ablate cn --dataset demo", "--vary"),
         ("ablate gcn --dataset demo --vary layers=1,x", "layers: should be a valid integer"),
         ("evaluate nowhere", "not a run folder"),

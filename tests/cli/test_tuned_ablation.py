@@ -75,7 +75,7 @@ def test_an_ablation_never_mixes_the_winners_of_two_budgets(lpcli):
     for seeds, trials in [(1, 3), (2, 2)]:
         [cell] = scores(lpcli(f"{command} --seeds {seeds}")).values()
         assert (cell["tuning"]["budget"]["trials"], cell["splits"]) == (trials, seeds)
-    assert "no search" in lpcli(f"{command} --seeds 3", status=2).err
+    assert "has not been tuned" in lpcli(f"{command} --seeds 3", status=2).err
 
 
 @pytest.mark.slow

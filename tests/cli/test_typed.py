@@ -136,7 +136,7 @@ def test_node_types_limit_the_partners_also_after_an_update():
         features=pd.DataFrame({"id": ["Bath"], "kind": ["town"]}),
     )
     assert "Bath" in set(model.recommend(["person0"], top=50).target)
-    with pytest.raises(InputError, match="no node like 'firm0'"):
+    with pytest.raises(InputError, match="no links can be proposed for 'firm0'"):
         model.recommend(["firm0"])
 
 

@@ -163,7 +163,10 @@ def test_names_that_fit_one_kind_of_node_are_not_asked_about(lpcli, header):
 def test_a_column_that_is_the_time_is_no_end(lpcli):
     Path("links.csv").write_text("when,x,y\n" + lines([(n, *row) for n, row in enumerate(RING)]))
     assert counts(lpcli, "links.csv", "--time", "when") == (20, 40)
-    assert "is an end" in lpcli("prepare links.csv --time x --source x --target y", status=2).err
+    assert (
+        "cannot also be the time"
+        in lpcli("prepare links.csv --time x --source x --target y", status=2).err
+    )
 
 
 def test_prepare_shows_the_first_links_as_it_read_them(lpcli):

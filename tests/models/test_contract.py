@@ -154,7 +154,7 @@ def test_a_model_that_knows_the_held_out_links_breaks_the_contract(check, tmp_pa
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda rows: rows._replace(weights=-rows.weights), "another as a pair"),
+        (lambda rows: rows._replace(weights=-rows.weights), "another when it is scored as a pair"),
         (lambda rows: rows.keep_entries(rows.indices % 2 == 0), "leaves out a partner"),
     ],
 )

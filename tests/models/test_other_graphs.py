@@ -50,7 +50,7 @@ def test_new_nodes_are_scored_unless_a_model_has_a_vector_for_each(name, with_fe
             name in ("mf", "node2vec", "lightgcn")
         )
     if getattr(model, "learns_node_vectors", False):
-        with pytest.raises(InputError, match="a vector for each training node"):
+        with pytest.raises(InputError, match="an embedding for each training node"):
             model.scorer(larger)
     else:
         assert np.isfinite(model.scorer(larger)(all_pairs(larger))).all()

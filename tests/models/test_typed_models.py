@@ -165,7 +165,7 @@ def test_the_contract_finds_copies_that_are_not_held_out_together(tmp_path, monk
 
 def test_a_model_without_relations_cannot_learn_the_planted_typed_graph(tmp_path):
     contract = Contract(MODELS["item-knn"], {}, claim_hardware("cpu", 1), Store(tmp_path))
-    with pytest.raises(lpcli.RunError, match="needs no relation"):
+    with pytest.raises(lpcli.RunError, match="without using the relations"):
         contract.learns_typed_links()
 
 

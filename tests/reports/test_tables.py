@@ -105,7 +105,12 @@ def test_a_latex_label_holds_mathematics_and_a_plain_label_does_not(lpcli):
 
 @pytest.mark.parametrize(
     ("label", "message"),
-    [("$x", "no partner"), ("$x}{$", "braces"), ("$5%$", r"write \%"), ("$$x$$", "single dollar")],
+    [
+        ("$x", "never closed"),
+        ("$x}{$", "braces"),
+        ("$5%$", r"write \%"),
+        ("$$x$$", "single dollar"),
+    ],
 )
 def test_a_latex_label_that_would_break_the_table_is_refused(lpcli, label, message):
     Path("mine.yaml").write_text(

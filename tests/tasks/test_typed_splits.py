@@ -126,7 +126,7 @@ def test_held_out_nodes_lose_all_their_typed_links():
     ("options", "message"),
     [
         ({"target_relation": "live_in"}, "lives_in"),
-        ({"negatives": "hard"}, "typed links have no hard negatives"),
+        ({"negatives": "hard"}, "--negatives hard does not work with typed links"),
         ({"keep_connected": True}, "typed links"),
         ({"relation": False, "target_relation": "likes"}, "--target-relation needs typed links"),
     ],

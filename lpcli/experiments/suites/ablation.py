@@ -89,9 +89,9 @@ def _latest_search(
         uncovered += [seed for seed in found if seed not in winners]
     split_seed = max(uncovered, key=uncovered.count, default=cell.split_seeds[0])
     raise InputError(
-        f"--tuned: {cell.model.name} has no search on split {split_seed} of {cell.column.title}, "
-        "or none like those on its other splits. Run `lpcli tune` with the same data options and "
-        "seeds first."
+        f"--tuned: {cell.model.name} has not been tuned on split {split_seed} of "
+        f"{cell.column.title}, or not in the same way as on its other splits. Run `lpcli tune` "
+        "with the same data options and seeds first."
     )
 
 

@@ -20,7 +20,7 @@ def check_latex_label(label: str) -> str:
     """Return a label, or raise a ValueError if its mathematics would break the table around it."""
     pieces = split_mathematics(label)
     if len(pieces) % 2 == 0:
-        raise ValueError("a $ has no partner. Write \\$ for a dollar sign.")
+        raise ValueError("a $ opens a formula that is never closed. Write \\$ for a dollar sign.")
     for formula in (piece for piece, is_math in pieces if is_math):
         unescaped = re.sub(r"\\[^A-Za-z]", "x", formula)
         depths = [0, *accumulate((sign == "{") - (sign == "}") for sign in unescaped)]

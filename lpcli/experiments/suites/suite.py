@@ -180,7 +180,9 @@ class Suite(Schema):
         if not (self.columns or self.rows or self.include):
             raise ValueError("columns: list at least one dataset.")
         if self.columns and self.kind == "statistics" and self.rows:
-            raise ValueError("rows: a statistics suite has none.")
+            raise ValueError(
+                "rows: a statistics suite describes only datasets, so it cannot have rows."
+            )
         if self.columns and self.kind != "statistics" and not self.rows:
             raise ValueError("rows: list at least one model.")
         if self.kind != "timing" and (self.speedups or self.scaling):

@@ -24,7 +24,7 @@ def number_classes(file: Attributes, names: NodeNames) -> Ints:
     is_contradicted = labels[row_nodes[rows]] != row_labels
     if is_contradicted.any():
         row = int(rows[is_contradicted.argmax()])
-        raise InputError(f"{file.at(row)}: '{file.ids[row]}' has a second, other label.")
+        raise InputError(f"{file.at(row)}: '{file.ids[row]}' has two different labels.")
     return labels
 
 

@@ -178,8 +178,8 @@ class _FeatureBuilder:
             return
         lacking = f" ({some(unused[0].columns)})" if unused[0].columns else ""
         raise InputError(
-            f"the run was trained with attributes{lacking}. Give them as then, with --features, "
-            "--source-features or --target-features."
+            f"the run was trained with attributes{lacking}, which are missing here. Give them as "
+            "in training, with --features, --source-features or --target-features."
         )
 
     def features(self) -> Features | None:
@@ -317,7 +317,10 @@ def _encode_with_blank_row(
 ) -> _FeatureBlock:
     """Encode a table's rows, and after them one row in which every value is missing."""
     if not encoder.columns:
-        raise InputError(f"{attributes.path}: the run's features were a matrix. Give one.")
+        raise InputError(
+            f"{attributes.path}: the run was trained on a matrix of features, so give a matrix "
+            "here too."
+        )
     if encoder.kind == "matrix":
         _refuse_infinite(attributes, encoder.fitted["divisors"])
     blank_row = replace(table, columns=[pa.nulls(1, pa.string())] * table.num_columns)

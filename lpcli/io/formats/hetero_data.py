@@ -54,7 +54,9 @@ def graph_from_hetero_data(label: Path, data: Any, reading: Reading) -> GraphFil
 
     target_types = {target for _, _, target in edge_types} if reading.bipartite else set()
     if not target_types.isdisjoint(source for source, _, _ in edge_types):
-        raise InputError(f"{label} does not have two sides: a type is both a source and a target.")
+        raise InputError(
+            f"{label} is not bipartite: one node type is both a source and a target of links."
+        )
     sides = [{name: ids[name] for name in ids if (name in target_types) == side} for side in (0, 1)]
     sources, targets = ([node for nodes in side.values() for node in nodes] for side in sides)
     tables = [_types_table(label, side) if reading.node_type and side else None for side in sides]

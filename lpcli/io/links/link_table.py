@@ -69,7 +69,7 @@ def read_link_table(file: GraphFile, reading: Reading) -> LinkTable:
         uses[time.column] = "time"
     if rows.relation in uses:
         raise InputError(
-            f"{table.path}: the relation's column cannot be the {uses[rows.relation]}."
+            f"{table.path}: one column cannot be both the relation and the {uses[rows.relation]}."
         )
     notes = [rows.describe(uses), *time.notes, *file.notes]
     warnings = [*rows.warnings(), *_check_signs(rows, weight_column, time.column, reading)]
@@ -122,4 +122,7 @@ def _check_signs(
         return []
     if not is_filtered:
         raise Question(f"{rows.table.path}: {sign_column.doubt}", sign_column.answers)
-    return [f"{rows.table.path.name}: {sign_column.doubt}, but only --weight drops any."]
+    return [
+        f"{rows.table.path.name}: {sign_column.doubt}. They are kept as links, because "
+        "--min-weight looks only at the --weight column."
+    ]

@@ -194,7 +194,10 @@ def read_pairs(table: FileTable, reading: Reading, end_names: Sequence[str] = ()
     ends = _find_ends(table, reading, end_keys)
     relation = find_column(table, reading.relation) if reading.relation else None
     if relation in ends:
-        raise InputError(f"{table.path}: the column {reading.relation} is an end, so no relation.")
+        raise InputError(
+            f"{table.path}: the column {reading.relation} holds the links' sources or targets, so "
+            "it cannot also be the relation."
+        )
     rows = PairRows(table, ends, certain_header, relation=relation)
     rows = _without_repeated_header(rows)
     _refuse_damaged_ids(rows)
@@ -249,7 +252,10 @@ def _find_ends(table: FileTable, reading: Reading, end_keys: list[str]) -> tuple
             raise InputError(f"{table.path}: --source and --target name the same column.")
         for use, name in (("weight", reading.weight), ("time", reading.time)):
             if name and find_column(table, name) in ends:
-                raise InputError(f"{table.path}: the column {name} is an end, so not the {use}.")
+                raise InputError(
+                    f"{table.path}: the column {name} holds the links' sources or targets, so it "
+                    f"cannot also be the {use}."
+                )
         return ends
     match [_find_by_key(table, key) for key in end_keys]:
         case [int(source), int(target)] if source != target:

@@ -104,7 +104,7 @@ def placeholder_warnings(rows: PairRows, column: int, times: Times) -> list[str]
         return []
     first = describe_first(rows.table, column, is_placeholder, "may stand for an unknown date")
     count = plural(int(is_placeholder.sum()), "row")
-    return [f"{first}. It makes {count} the latest, and stretches the test period."]
+    return [f"{first}. Such a date puts {count} after all others, and stretches the test period."]
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,7 +36,10 @@ def read_split_of_events(
     train = split.train.links
     folder = train.table.path.parent
     if any(part.negatives for part in split.parts):
-        raise InputError(f"{folder} has negatives, and a split of events cannot. Drop --repeats.")
+        raise InputError(
+            f"{folder} has negatives, which a split of events cannot use. Leave out --repeats, or "
+            "remove the negatives."
+        )
     time_column = _find_time_column(split, reading)
     uses = {time_column: "time"}
     times = read_times(_joined_column(split, time_column), 0, reading.time_format)

@@ -146,8 +146,8 @@ def _held_out_queries(part: PartRows, names: NodeNames) -> Queries:
         owners = np.asarray(pc.index_in(group_of_negative, group_of_link).fill_null(-1))
     if (owners < 0).any() or len(set(np.bincount(owners, minlength=len(links)))) > 1:
         raise InputError(
-            f"{part.links.table.path}: each group needs one link, and all groups equally many "
-            "negatives."
+            f"{part.links.table.path}: each value of the column 'group' must have exactly one "
+            "link, and all groups must have the same number of negatives."
         )
     by_link = negatives[np.argsort(owners, kind="stable")]
     return Queries(links, OwnNegatives(by_link.reshape(len(links), -1, 2)))

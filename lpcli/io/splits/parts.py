@@ -98,7 +98,10 @@ def _read_part(files: PartFiles, reading: Reading, end_names: Sequence[str]) -> 
         raise InputError(f"{files.links} has no link.")
     if not labels.all():
         if files.negatives:
-            raise InputError(f"{files.links} has negatives in two files; see {files.negatives}.")
+            raise InputError(
+                f"{files.links} has rows with the label 0, and {files.negatives} has negatives "
+                "too. Keep the negatives in one file."
+            )
         negatives = rows.filter(labels == 0)
     return PartRows(rows.filter(labels == 1), negatives)
 

@@ -47,11 +47,17 @@ class GaeSettings(AutoencoderSettings):
 class PlainGaeSettings(GaeSettings, MultiPassSettings):
     """The settings of GAE itself, which may have one layer, and a loss over the whole matrix."""
 
-    layers: int = Field(2, ge=1, le=2, description="graph convolutions; one alone is `latent` wide")
+    layers: int = Field(
+        2,
+        ge=1,
+        le=2,
+        description="number of graph convolutions, 1 or 2; a single one has the width `latent`",
+    )
     loss: Literal["sampled", "balanced", "unweighted"] = Field(
         "sampled",
-        description="over sampled non-links, or over all n² entries, with the links weighted up "
-        "to balance the rest or not",
+        description="the reconstruction loss: sampled (over links and sampled non-links), "
+        "balanced (over all n² entries, with the links weighted up to balance the rest) or "
+        "unweighted (over all n² entries alike)",
     )
 
 
@@ -67,8 +73,12 @@ class ArgeSettings(GaeSettings):
     lr: LearningRate = 0.0005
     latent: Latent = 32
     adversarial_lr: float = Field(0.001, gt=0, description="learning rate of both adversaries")
-    autoencoder_steps: int = Field(5, ge=1, description="reconstruction steps per adversarial one")
-    noise: float = Field(0.1, ge=0, description="deviation of the noise on the hidden layer")
+    autoencoder_steps: int = Field(
+        5, ge=1, description="reconstruction steps for each adversarial step"
+    )
+    noise: float = Field(
+        0.1, ge=0, description="standard deviation of the noise on the hidden layer"
+    )
 
 
 class SphericalSettings(GaeSettings):
@@ -83,7 +93,7 @@ class GraphiteSettings(GaeSettings):
     epochs: Epochs = 500
     link_dropout: Rate = Field(0.5, description="share of the encoder's links dropped per epoch")
     max_degree: int = Field(
-        100, ge=0, description="two-hop links pass only through nodes up to this"
+        100, ge=0, description="two-hop links are added only through nodes of at most this degree"
     )
 
 
@@ -105,10 +115,14 @@ class DigaeSettings(MessageSettings, NormalisingSettings):
     masking: Masking = False
     layers: int = Field(1, ge=1, le=2, description="directed convolutions")
     latent: Latent = 64
-    alpha: float = Field(0.4, ge=0, le=1, description="power of the receiver's degree")
-    beta: float = Field(0.4, ge=0, le=1, description="power of the sender's degree")
+    alpha: float = Field(
+        0.4, ge=0, le=1, description="a message is divided by this power of its receiver's degree"
+    )
+    beta: float = Field(
+        0.4, ge=0, le=1, description="a message is divided by this power of its sender's degree"
+    )
     fixed_negatives: bool = Field(False, description="draw the training negatives only once")
-    max_gradient_norm: float = Field(1.0, gt=0, description="gradients are clipped to this length")
+    max_gradient_norm: float = Field(1.0, gt=0, description="gradients are clipped to this norm")
 
 
 _WIDTHS = (16, 32, 64, 128)
@@ -190,7 +204,7 @@ AUTOENCODERS = [
     Declaration(
         name="digae",
         family="autoencoder",
-        summary="a source and a target vector per node",
+        summary="directed GAE, with a source and a target vector per node",
         citation="Kollias, Kalantzis, Idé, Lozano and Abe 2022",
         implementation="lpcli.models.autoencoder.digae:Digae",
         settings=DigaeSettings,

@@ -26,7 +26,11 @@ class Node2vecSettings(MfSettings, WalkSettings, NormalisingSettings):
     """The settings of node2vec: its walks and skip-gram, and the decoder that follows them."""
 
     hidden: Hidden = 128
-    walk_epochs: int = Field(5, ge=1, description="most epochs of skip-gram, before the decoder's")
+    walk_epochs: int = Field(
+        5,
+        ge=1,
+        description="maximum number of skip-gram epochs, which come before the decoder is trained",
+    )
 
 
 class ComplexSettings(TrainingSettings):
@@ -35,10 +39,16 @@ class ComplexSettings(TrainingSettings):
     epochs: Epochs = 100
     patience: Patience = 10
     lr: float = Field(0.1, gt=0, description="Adagrad's learning rate")
-    rank: int = Field(200, ge=1, description="complex numbers in a vector")
-    batch_size: int = Field(500, ge=1, description="queries per step")
-    n3: float = Field(0.02, ge=0, description="weight of the penalty on the cubed moduli")
-    initial_scale: float = Field(1e-3, gt=0, description="deviation of the initial vectors")
+    rank: int = Field(200, ge=1, description="complex dimensions of an embedding")
+    batch_size: int = Field(
+        500, ge=1, description="queries (a node and a relation) per training step"
+    )
+    n3: float = Field(
+        0.02, ge=0, description="weight of the N3 regulariser, the sum of the cubed moduli"
+    )
+    initial_scale: float = Field(
+        1e-3, gt=0, description="standard deviation of the initial embeddings"
+    )
 
 
 class RotateSettings(TrainingSettings):
@@ -47,12 +57,19 @@ class RotateSettings(TrainingSettings):
     epochs: Epochs = 100
     patience: Patience = 10
     lr: LearningRate = 0.002
-    rank: int = Field(100, ge=1, description="complex numbers in a node's vector")
-    batch_size: int = Field(256, ge=1, description="queries per step")
+    rank: int = Field(100, ge=1, description="complex dimensions of a node's embedding")
+    batch_size: int = Field(
+        256, ge=1, description="queries (a node and a relation) per training step"
+    )
     negatives: int = Field(64, ge=1, description="negatives per query")
-    margin: float = Field(6.0, gt=0, description="the distance at which a score is 0")
+    margin: float = Field(
+        6.0, gt=0, description="the margin; a link's score is the margin minus its distance"
+    )
     adversarial_sharpness: float = Field(
-        1.0, gt=0, description="the higher, the more the hardest negatives count (the paper's α)"
+        1.0,
+        gt=0,
+        description="sharpness of self-adversarial sampling (the paper's α); the higher, the more "
+        "the hardest negatives count",
     )
 
 
@@ -96,7 +113,7 @@ EMBEDDINGS = [
     Declaration(
         name="mf",
         family="embedding",
-        summary="matrix factorisation: a free vector per node",
+        summary="matrix factorisation: a learned embedding per node",
         citation="Koren, Bell and Volinsky 2009",
         implementation="lpcli.models.embedding.factorisation:MatrixFactorisation",
         settings=MfSettings,

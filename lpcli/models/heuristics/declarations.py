@@ -12,15 +12,32 @@ _LIBEN_NOWELL = "Liben-Nowell and Kleinberg 2007"
 class KatzSettings(Settings):
     """The settings of the Katz index: how walks are damped, and where their sum is cut off."""
 
-    beta: float = Field(0.005, gt=0, description="weight of a step; lowered if the sum diverges")
-    tolerance: float = Field(1e-16, gt=0, lt=1, description="relative size of the last term")
+    beta: float = Field(
+        0.005,
+        gt=0,
+        description="the damping factor β per step of a walk; it is lowered if the series would "
+        "diverge",
+    )
+    tolerance: float = Field(
+        1e-16,
+        gt=0,
+        lt=1,
+        description="the series is cut off once its terms have shrunk by this factor",
+    )
 
 
 class PageRankSettings(Settings):
     """The settings of personalised PageRank: its restarts, and where its sum is cut off."""
 
-    teleport: float = Field(0.15, ge=0.001, lt=1, description="chance of returning to the start")
-    tolerance: float = Field(1e-7, gt=0, lt=1, description="relative size of the last term")
+    teleport: float = Field(
+        0.15, ge=0.001, lt=1, description="probability that the walk restarts at each step"
+    )
+    tolerance: float = Field(
+        1e-7,
+        gt=0,
+        lt=1,
+        description="the series is cut off once its terms have shrunk by this factor",
+    )
 
 
 def _declare_local(name: str, summary: str, citation: str, class_name: str) -> Declaration:
@@ -43,12 +60,17 @@ HEURISTICS = [
     _declare_local(
         "ra", "resource allocation index", "Zhou, Lü and Zhang 2009", "ResourceAllocation"
     ),
-    _declare_local("jaccard", "overlap of the two neighbourhoods", _LIBEN_NOWELL, "Jaccard"),
-    _declare_local("pa", "product of the two degrees", _LIBEN_NOWELL, "PreferentialAttachment"),
+    _declare_local("jaccard", "Jaccard index of the two neighbourhoods", _LIBEN_NOWELL, "Jaccard"),
+    _declare_local(
+        "pa",
+        "preferential attachment: the product of the degrees",
+        _LIBEN_NOWELL,
+        "PreferentialAttachment",
+    ),
     Declaration(
         name="katz",
         family="heuristic",
-        summary="walks of every length, the longer ones damped",
+        summary="Katz index: a damped count of walks of every length",
         citation="Katz 1953",
         implementation="lpcli.models.heuristics.diffusion:Katz",
         settings=KatzSettings,

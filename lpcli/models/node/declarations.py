@@ -30,12 +30,21 @@ from lpcli.models.space import DROPOUT, LEARNING_RATE, WEIGHT_DECAY, Range, Spac
 class GnnSettings(DecoderSettings, MessageSettings):
     """The settings that GRAFF-LP shares with the stacks of layers, such as GCN and GAT."""
 
-    decoder: Literal["mlp", "dot"] = Field("mlp", description="mlp on z_u ⊙ z_v, or dot product")
+    decoder: Literal["mlp", "dot"] = Field(
+        "mlp",
+        description="how a pair is scored: mlp (an MLP on z_u ⊙ z_v) or dot (the dot product)",
+    )
     layers: Layers = 2
-    dropout: Rate = Field(0.3, description="dropout after the encoder and between plain layers")
-    batch_norm: bool = Field(False, description="batch normalisation wherever that dropout is")
+    dropout: Rate = Field(
+        0.3, description="dropout after the encoder and, without `residual`, between the layers"
+    )
+    batch_norm: bool = Field(
+        False, description="add batch normalisation wherever `dropout` is applied"
+    )
     fanout: list[Annotated[int, Field(ge=1)]] | None = Field(
-        None, description="links sampled per node at each hop of a step; null for the whole graph"
+        None,
+        description="neighbour sampling: the links to sample per node at each hop, as in 15,10; "
+        "null trains on the whole graph",
     )
 
     @property
@@ -57,16 +66,20 @@ class LayerStackSettings(GnnSettings, NormalisingSettings, MultiPassSettings):
     """The settings of a model whose encoder is a stack of layers: all that GCN, GAT or GIN has."""
 
     encoder: Literal["linear", "none"] = Field(
-        "linear", description="a linear layer first, or the features straight into the GNN"
+        "linear",
+        description="linear puts a linear layer before the GNN; none feeds the features straight "
+        "into it",
     )
-    residual: bool = Field(True, description="h + ReLU(layer(h)), instead of plain layers")
+    residual: bool = Field(True, description="use residual layers, h + ReLU(layer(h))")
 
 
 class MlpSettings(LayerStackSettings):
     """The settings of `mlp`, which may read a pair's heuristics in place of its nodes."""
 
     inputs: Literal["nodes", "heuristics"] = Field(
-        "nodes", description="the nodes' features, or only the pair's CN, AA and RA"
+        "nodes",
+        description="what the MLP reads: nodes (the node features) or heuristics (only the pair's "
+        "CN, AA and RA)",
     )
 
     @model_validator(mode="after")
@@ -80,7 +93,9 @@ class MlpSettings(LayerStackSettings):
 class SageSettings(LayerStackSettings):
     """The settings of GraphSAGE, which add how a layer aggregates and normalises."""
 
-    aggregation: Literal["mean", "max"] = Field("mean", description="mean or max of the neighbours")
+    aggregation: Literal["mean", "max"] = Field(
+        "mean", description="how the neighbours are aggregated: mean or max"
+    )
     normalise: bool = Field(True, description="scale each layer's output to unit length")
 
     @property
@@ -107,7 +122,9 @@ class GraffSettings(GnnSettings):
     """The settings of GRAFF-LP. The module `graff` matches them to the paper's symbols."""
 
     decoder: Literal["mlp", "dot", "gradient"] = Field(  # type: ignore[assignment]
-        "mlp", description="mlp on z_u ⊙ z_v, dot product, or mlp on the squared gradient"
+        "mlp",
+        description="how a pair is scored: mlp (an MLP on z_u ⊙ z_v), dot (the dot product) or "
+        "gradient (an MLP on the pair's squared edge gradient)",
     )
     step_size: float = Field(0.5, gt=0, description="the Euler step τ")
     self_loops: bool = Field(True, description="add self-loops before normalising the adjacency")
@@ -121,12 +138,20 @@ class DisenLinkSettings(MessageSettings):
 
     lr: LearningRate = 0.001
     hidden: Hidden = 32
-    factors: int = Field(5, ge=1, le=64, description="latent factors K")
+    factors: int = Field(5, ge=1, le=64, description="number of latent factors K")
     factor_hidden: int = Field(32, ge=1, description="width of each factor's vector")
-    beta: float = Field(0.6, ge=0, le=1, description="weight of a node's own factor vector")
+    beta: float = Field(
+        0.6,
+        ge=0,
+        le=1,
+        description="weight of a node's own factor vector; its neighbours' sum has the weight 1 − "
+        "beta",
+    )
     feature_dropout: FeatureDropout = 0.0
     link_totals: Literal["sender", "receiver"] = Field(
-        "sender", description="the end whose total weight in a factor divides a link's"
+        "sender",
+        description="within a factor, a link's weight is normalised by the total weight of this "
+        "end: sender or receiver",
     )
 
 
@@ -140,14 +165,24 @@ class Ps2Settings(DecoderSettings, MessageSettings):
     decoder_dropout: DecoderDropout = 0.5
     layers: Layers = 3
     dropout: Rate = Field(0.5, description="dropout between the GCN layers")
-    selector_hidden: int = Field(256, ge=1, description="width of the selector")
-    temperature: float = Field(
-        0.07, gt=0, description="of the selector's softmax during the search"
+    selector_hidden: int = Field(
+        256,
+        ge=1,
+        description="width of the selector, the network that picks a number of hops for each end "
+        "of a pair",
     )
-    search_share: float = Field(0.1, gt=0, lt=1, description="training links kept for the selector")
+    temperature: float = Field(
+        0.07, gt=0, description="temperature of the selector's softmax during the search phase"
+    )
+    search_share: float = Field(
+        0.1,
+        gt=0,
+        lt=1,
+        description="share of the training links that is set aside to train the selector",
+    )
     finetune_lr: float = Field(1e-4, gt=0, description="learning rate once the selector is frozen")
     max_gradient_norm: Annotated[float, Field(gt=0)] | None = Field(
-        1.0, description="longer gradients are scaled to this; null for no limit"
+        1.0, description="gradients are clipped to this norm; null for no limit"
     )
 
 
@@ -158,14 +193,23 @@ class RefinedGaeSettings(MessageSettings):
     patience: Patience = 60
     weight_decay: float = Field(0.0, ge=0, description="AdamW's decoupled weight decay")
     layers: Layers = 3
-    dropout: Rate = Field(0.2, description="dropout between the features' steps and in the head")
+    dropout: Rate = Field(
+        0.2, description="dropout between the propagation steps of the features, and in the decoder"
+    )
     embedding_residual: float = Field(
-        0.1, ge=0, description="without features, the share of the embeddings added to each step"
+        0.1,
+        ge=0,
+        description="on a graph without features, the weight with which the initial embeddings "
+        "are added after each layer",
     )
     decoder_layers: DecoderLayers = 2
-    decoder_residual: bool = Field(True, description="add the head's input to each of its layers")
-    activation: Literal["relu", "gelu", "silu"] = Field("relu", description="of the head")
-    max_gradient_norm: float = Field(1.0, gt=0, description="longer gradients are scaled to this")
+    decoder_residual: bool = Field(
+        True, description="add the decoder's input to each of its layers"
+    )
+    activation: Literal["relu", "gelu", "silu"] = Field(
+        "relu", description="activation function of the decoder"
+    )
+    max_gradient_norm: float = Field(1.0, gt=0, description="gradients are clipped to this norm")
 
 
 _TRAINING_SPACE: Space = {
@@ -259,7 +303,7 @@ NODE_MODELS = [
     Declaration(
         name="ps2",
         family="node",
-        summary="GCN that selects each pair's two depths",
+        summary="GCN that selects the number of hops for each end of a pair",
         citation="Tan et al. 2023",
         implementation="lpcli.models.node.ps2:Ps2",
         settings=Ps2Settings,
@@ -305,7 +349,7 @@ NODE_MODELS = [
     Declaration(
         name="refined-gae",
         family="node",
-        summary="wide linear encoder under a deep decoder",
+        summary="GAE with a wide linear encoder and a deep MLP decoder",
         citation="Ma, Wang, Wang and Zhang 2025",
         implementation="lpcli.models.node.refined_gae:RefinedGae",
         settings=RefinedGaeSettings,

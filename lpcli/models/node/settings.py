@@ -16,10 +16,13 @@ from lpcli.models.settings import (
 )
 
 LinkBatch = Annotated[
-    Annotated[int, Field(ge=1)] | None, Field(description="links per step; null for all at once")
+    Annotated[int, Field(ge=1)] | None,
+    Field(description="links per training step; null for all at once"),
 ]
 NegativeRatio = Annotated[float, Field(gt=0, description="training negatives per link")]
-Masking = Annotated[bool, Field(description="hide a step's links from message passing")]
+Masking = Annotated[
+    bool, Field(description="hide the links that a step trains on from that step's message passing")
+]
 DecoderLayers = Annotated[int, Field(ge=0, le=64, description="hidden layers of the decoder")]
 DecoderHidden = Annotated[int, Field(ge=1, description="width of the decoder")]
 DecoderDropout = Annotated[Rate, Field(description="dropout after each decoder layer")]
@@ -79,9 +82,19 @@ class WalkSettings(TrainingSettings):
     """The settings of node2vec's biased random walks, and of skip-gram on them."""
 
     hidden: Hidden = 128
-    p: float = Field(1.0, ge=0.01, le=100, description="a step back weighs 1/p")
-    q: float = Field(1.0, ge=0.01, le=100, description="a step outwards weighs 1/q")
-    walks: int = Field(10, ge=1, description="walks per node and skip-gram epoch")
+    p: float = Field(
+        1.0,
+        ge=0.01,
+        le=100,
+        description="node2vec's return parameter: a step back has the weight 1/p",
+    )
+    q: float = Field(
+        1.0,
+        ge=0.01,
+        le=100,
+        description="node2vec's in-out parameter: a step outwards has the weight 1/q",
+    )
+    walks: int = Field(10, ge=1, description="walks from each node in each skip-gram epoch")
     walk_length: int = Field(20, ge=2, description="nodes in a walk")
     window: int = Field(10, ge=2, description="nodes in a context window")
     walk_batch: int = Field(256, ge=1, description="walks per skip-gram step")

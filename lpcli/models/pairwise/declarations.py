@@ -33,30 +33,47 @@ class NcnSettings(MessageSettings, MultiPassSettings):
     target_share: TargetShare = 0.25
     batch_size: LinkBatch = 16_384
     layers: Layers = 1
-    jumping_knowledge: bool = Field(False, description="h is a learned mix of the layers' outputs")
+    jumping_knowledge: bool = Field(
+        False, description="a node's vector is a learned mix of the outputs of all layers"
+    )
     encoder_lr: float = Field(0.005, gt=0, description="learning rate of the encoder")
     feature_dropout: FeatureDropout = 0.3
     encoder_dropout: Rate = Field(0.1, description="dropout before the propagation")
     output_dropout: Rate = Field(0.1, description="dropout after the propagation")
     dropout: Rate = Field(0.1, description="dropout in the decoder")
-    link_dropout: Rate = Field(0.0, description="links hidden from the common-neighbour search")
+    link_dropout: Rate = Field(
+        0.0,
+        description="share of the links that is dropped, in training, before common neighbours "
+        "are found",
+    )
     output_layers: int = Field(1, ge=1, le=64, description="hidden layers of the last MLP")
     node_embeddings: Literal["orthogonal", "linear"] = Field(
         "orthogonal",
-        description="without features: free vectors that start orthogonal, or the features' layer "
-        "on one-hot input",
+        description="the input on a graph without features: orthogonal (learned embeddings that "
+        "start orthogonal) or linear (the feature layer applied to one-hot node ids)",
     )
 
 
 class NcncSettings(NcnSettings):
     """The settings of `ncnc`: NCN's, and how much a likely but missing common neighbour counts."""
 
-    scale: float = Field(4.3, description="slope of the map from logit to probability")
-    offset: float = Field(2.8, description="the logit of probability one half")
-    prior: float = Field(0.75, gt=0, description="odds factor of that probability")
-    alpha: float = Field(1.0, ge=0, description="weight of the completed neighbours")
+    scale: float = Field(
+        4.3,
+        description="a missing link to a neighbour gets the probability sigmoid(scale × (logit − "
+        "offset))",
+    )
+    offset: float = Field(2.8, description="the logit at which that sigmoid is one half")
+    prior: float = Field(
+        0.75, gt=0, description="the odds of that probability are multiplied by this"
+    )
+    alpha: float = Field(
+        1.0, ge=0, description="weight of the predicted common neighbours, beside the observed ones"
+    )
     max_completions: int = Field(
-        64, ge=1, description="neighbours tried per end; hubs get a sample"
+        64,
+        ge=1,
+        description="maximum number of each end's neighbours that are tried as missing common "
+        "neighbours; a node with more gets a sample",
     )
 
 
@@ -71,10 +88,24 @@ class LpFormerSettings(MessageSettings):
     batch_size: LinkBatch = 1024
     layers: Layers = 1
     feature_dropout: FeatureDropout = 0.5
-    dropout: Rate = Field(0.1, description="dropout in the GCN and the attention, and of its nodes")
-    near_threshold: Share = Field(0.01, description="least PageRank of a neighbour of one end")
-    far_threshold: Share = Field(0.01, description="least PageRank of a node beyond the neighbours")
-    tolerance: float = Field(3e-4, gt=0, lt=1, description="of the pushes that find PageRank")
+    dropout: Rate = Field(
+        0.1,
+        description="dropout in the GCN, in the attention, and of the nodes that are attended to",
+    )
+    near_threshold: Share = Field(
+        0.01,
+        description="a neighbour of only one end is attended to if its personalised PageRank from "
+        "both ends is at least this",
+    )
+    far_threshold: Share = Field(
+        0.01, description="the same threshold for a node that is a neighbour of neither end"
+    )
+    tolerance: float = Field(
+        3e-4,
+        gt=0,
+        lt=1,
+        description="tolerance of the push algorithm that approximates personalised PageRank",
+    )
 
 
 class NbfNetSettings(LinkSettings):
@@ -87,13 +118,20 @@ class NbfNetSettings(LinkSettings):
     target_share: TargetShare = 1.0
     batch_size: int = Field(32, ge=1, description="links per step")
     layers: Layers = 6
-    aggregation: Literal["sum", "pna"] = Field("sum", description="of a node's messages")
+    aggregation: Literal["sum", "pna"] = Field(
+        "sum", description="how a node aggregates its messages: sum or pna"
+    )
     typed_negatives: int = Field(32, ge=1, description="with typed links: negatives per link")
     adversarial_temperature: float = Field(
-        0.5, gt=0, description="with typed links: the lower, the more the hardest negatives count"
+        0.5,
+        gt=0,
+        description="with typed links: temperature of self-adversarial sampling; the lower, the "
+        "more the hardest negatives count",
     )
     query_dependent: bool = Field(
-        True, description="with typed links: make the relations' vectors from the query's"
+        True,
+        description="with typed links: compute each relation's vector from that of the query's "
+        "relation",
     )
     hide_whole_pairs: bool = Field(
         False, description="with typed links: hide every link between the ends of a training link"
@@ -114,10 +152,14 @@ class CountSettings(MessageSettings):
     target_share: TargetShare = 0.2
     batch_size: LinkBatch = 16_384
     embeddings: bool = Field(False, description="without features, learn a vector per node")
-    dropout: Rate = Field(0.3, description="dropout on what comes from the node vectors")
-    count_dropout: Rate = Field(0.0, description="dropout on what comes from the counts")
+    dropout: Rate = Field(0.3, description="dropout in the decoder's branch for the node vectors")
+    count_dropout: Rate = Field(
+        0.0, description="dropout in the decoder's branch for the structural counts"
+    )
     count_hidden: Annotated[int, Field(ge=1)] | None = Field(
-        64, description="width of the layer over the counts; null for as many as there are"
+        64,
+        description="width of the layer that reads the structural counts; null for the number of "
+        "counts",
     )
     log_counts: bool = Field(True, description="put the counts on a logarithmic scale (asinh)")
 
@@ -125,16 +167,31 @@ class CountSettings(MessageSettings):
 class BuddySettings(CountSettings, MultiPassSettings):
     """The settings of `buddy`: the sizes of its sketches, and which counts it reads."""
 
-    hops: int = Field(3, ge=1, le=8, description="radius k of the largest sketched ball")
+    hops: int = Field(
+        3,
+        ge=1,
+        le=8,
+        description="radius k, in hops, of the largest neighbourhood that is sketched",
+    )
     permutations: int = Field(128, ge=1, le=65_536, description="length of a MinHash sketch")
     precision: int = Field(8, ge=4, le=16, description="a HyperLogLog has 2^precision registers")
     near_counts: bool = Field(
-        True, description="keep the counts of nodes under k from one end and beyond k of the other"
+        True,
+        description="also use the counts of the nodes that are fewer than k hops from one end and "
+        "more than k from the other",
     )
-    normalised_counts: bool = Field(False, description="add the counts over √(d_u d_v)")
-    resource_allocation: bool = Field(False, description="add the pair's exact RA")
+    normalised_counts: bool = Field(
+        False, description="also use the counts divided by √(d_u d_v), where d is the degree"
+    )
+    resource_allocation: bool = Field(
+        False, description="also use the pair's exact resource allocation index"
+    )
     sign_steps: int = Field(
-        0, ge=0, le=16, description="read X and this many propagation steps of it; 0 for ÂX alone"
+        0,
+        ge=0,
+        le=16,
+        description="read the features X and this many propagation steps of them, as SIGN does; 0 "
+        "reads only ÂX",
     )
 
 
@@ -144,21 +201,35 @@ class MplpSettings(CountSettings):
     epochs: Epochs = 100
     lr: LearningRate = 0.02
     form: Literal["distances", "walks"] = Field(
-        "distances", description="count by distances and walks (MPLP), or by walks alone (MPLP+)"
+        "distances",
+        description="what is counted: distances (shortest-path distances and walks, as in MPLP) "
+        "or walks (walks alone, as in MPLP+)",
     )
     layers: Layers = 2
     feature_dropout: FeatureDropout = 0.7
-    jumping_knowledge: bool = Field(True, description="h is a learned mix of the layers' outputs")
-    product_layers: int = Field(2, ge=1, le=64, description="layers on h_u ⊙ h_v")
-    signature_size: int = Field(256, ge=1, le=65_536, description="length F of a signature")
+    jumping_knowledge: bool = Field(
+        True, description="a node's vector is a learned mix of the outputs of all layers"
+    )
+    product_layers: int = Field(2, ge=1, le=64, description="layers of the MLP on h_u ⊙ h_v")
+    signature_size: int = Field(
+        256, ge=1, le=65_536, description="dimension F of each node's random signature vector"
+    )
     one_hot_hubs: int = Field(
-        64, ge=0, description="nodes of highest degree that get a coordinate of their own"
+        64,
+        ge=0,
+        description="this many nodes of the highest degree get one-hot signatures in place of "
+        "random ones",
     )
     scaling: Literal["none", "ra", "learned"] = Field(
-        "ra", description="of a signature: 1, (degree + 1)^-½, or 1 + MLP(h ‖ degree)"
+        "ra",
+        description="the factor on a node's signature: none (1), ra ((degree + 1)^-½) or learned "
+        "(1 + MLP(h ‖ degree))",
     )
     max_degree: int = Field(
-        512, ge=2, description="distance two is not sought through nodes with more links"
+        512,
+        ge=2,
+        description="paths through a node of a higher degree than this are skipped when the nodes "
+        "at distance two are found",
     )
 
     @model_validator(mode="after")

@@ -23,26 +23,41 @@ _Positive = Annotated[float, Field(gt=0)]
 class ItemKnnSettings(Settings):
     """The settings of item-KNN. Each that is None is chosen on validation."""
 
-    neighbours: _Count | None = Field(None, description="similar items of each; null chooses")
-    normalise: bool | None = Field(None, description="an item's cosines sum to 1; null chooses")
-    by_candidate: bool | None = Field(
-        None, description="take the candidate's similar items, not the node's items'; null chooses"
+    neighbours: _Count | None = Field(
+        None, description="nearest neighbours kept for each item; null chooses on validation"
     )
-    centred: bool = Field(False, description="score (r − m) W + m, where m has the items' means")
+    normalise: bool | None = Field(
+        None, description="scale each item's similarities to sum to 1; null chooses on validation"
+    )
+    by_candidate: bool | None = Field(
+        None,
+        description="score a candidate by its own nearest items, and not by those of the user's "
+        "items; null chooses on validation",
+    )
+    centred: bool = Field(
+        False,
+        description="score a user's row r as (r − m) W + m, where W holds the similarities and m "
+        "each item's mean",
+    )
 
 
 class EaseSettings(Settings):
     """The settings of EASE. A penalty of None is chosen on validation."""
 
-    penalty: _Positive | None = Field(None, description="L2 penalty on the weights; null chooses")
+    penalty: _Positive | None = Field(
+        None, description="L2 penalty on the item-item weights; null chooses on validation"
+    )
 
 
 class GfCfSettings(Settings):
     """The settings of GF-CF's low-pass filter. Each that is None is chosen on validation."""
 
-    rank: _Count | None = Field(None, description="singular vectors of the low pass; null chooses")
+    rank: _Count | None = Field(
+        None,
+        description="singular vectors in the ideal low-pass filter; null chooses on validation",
+    )
     low_pass: Annotated[float, Field(ge=0)] | None = Field(
-        None, description="weight of the low pass; null chooses"
+        None, description="weight of the ideal low-pass filter; null chooses on validation"
     )
 
 
@@ -54,7 +69,9 @@ class LightGcnSettings(TrainingSettings):
     lr: LearningRate = 0.01
     hidden: Hidden = 64
     layers: Layers = 3
-    l2: float = Field(1e-4, ge=0, description="L2 penalty on a batch's own embeddings")
+    l2: float = Field(
+        1e-4, ge=0, description="L2 penalty on the embeddings of the nodes in a batch"
+    )
     batch_size: int = Field(8192, ge=1, description="links per step")
 
 
@@ -62,7 +79,7 @@ RECOMMENDERS = [
     Declaration(
         name="item-knn",
         family="recommender",
-        summary="cosines with the items that a node has",
+        summary="item-based nearest neighbours, by cosine similarity",
         citation="Deshpande and Karypis 2004",
         implementation="lpcli.models.recommender.item_knn:ItemKnn",
         settings=ItemKnnSettings,
@@ -100,7 +117,7 @@ RECOMMENDERS = [
     Declaration(
         name="lightgcn",
         family="recommender",
-        summary="free vectors, smoothed over the graph",
+        summary="learned embeddings, smoothed over the graph",
         citation="He et al. 2020",
         implementation="lpcli.models.recommender.lightgcn:LightGcn",
         settings=LightGcnSettings,
@@ -116,7 +133,7 @@ RECOMMENDERS = [
     Declaration(
         name="cosine",
         family="recommender",
-        summary="cosine of the two nodes' attributes alone",
+        summary="cosine similarity of the two nodes' features",
         citation="Salton, Wong and Yang 1975",
         implementation="lpcli.models.recommender.cosine:Cosine",
         library=None,

@@ -21,10 +21,14 @@ class RecencySettings(Settings):
     """The settings of `recency`. One that is null is chosen on validation."""
 
     memory: Annotated[float, Field(ge=0.01)] | None = Field(
-        None, description="events after which one counts 1/e; null chooses"
+        None,
+        description="an event's weight decays to 1/e after this many later events; null chooses "
+        "on validation",
     )
     both_ways: bool | None = Field(
-        None, description="count a directed event for both of its ends alike; null chooses"
+        None,
+        description="ignore the direction of the events when counting them; null chooses on "
+        "validation",
     )
 
 
@@ -35,9 +39,14 @@ class TgnSettings(TrainingSettings):
     patience: Patience = 3
     lr: LearningRate = 1e-3
     hidden: Hidden = Field(
-        100, ge=2, multiple_of=2, description="width of memory, time and vectors"
+        100,
+        ge=2,
+        multiple_of=2,
+        description="width of the memory, the time encoding and the node embeddings",
     )
-    neighbours: int = Field(10, ge=1, le=1000, description="latest events that a node attends to")
+    neighbours: int = Field(
+        10, ge=1, le=1000, description="how many of its latest events a node attends to"
+    )
     batch_size: int = Field(200, ge=1, description="events per step")
     negative_ratio: int = Field(1, ge=1, le=100, description="training negatives per event")
     dropout: Rate = Field(0.1, description="dropout on the attention")
@@ -58,7 +67,7 @@ TEMPORAL_MODELS = [
     Declaration(
         "recency",
         "temporal",
-        "the latest contacts, or both ends lately active",
+        "decayed event counts of the two ends or, with --repeats, first of the pair itself",
         "lpcli's own, after Poursafaei et al. 2022",
         "lpcli.models.temporal.heuristics:Recency",
         RecencySettings,

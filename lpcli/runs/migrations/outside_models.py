@@ -30,7 +30,8 @@ def has_same_imports(
 def warn_of_unrecorded_defaults(model: str) -> None:
     """Warn that a report has to guess which rows the older runs of a user's model belong to."""
     log.warning(
-        "The runs of %s have not recorded its defaults, so a row shows them only if they "
-        "alone fit its settings. `lpcli suite run` asks the model itself.",
+        "The older runs of %s have not recorded its default settings, so a row shows them only if "
+        "no other runs fit the row's settings. `lpcli suite run` reads the defaults from the "
+        "model itself.",
         model,
     )
