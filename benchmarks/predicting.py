@@ -8,13 +8,11 @@ predicted first, so that neither side is timed while it compiles its kernels.
 """
 
 import argparse
-import os
-import subprocess
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.timing import add_data_option, seconds
+from benchmarks.releases import Release
+from benchmarks.timing import add_data_option
 from benchmarks.withholding import film_ratings
 
 # These programs print the median seconds that an answer about one node of Cora takes.
@@ -32,34 +30,10 @@ ask = lambda node: model.recommend([node])
 """
 
 
-class Release:
-    """One checkout of lpcli, with a folder of its own for runs and caches."""
-
-    def __init__(self, checkout, folder, data_dir):
-        folder.mkdir()
-        self.folder = folder
-        self.environment = os.environ | {
-            "PYTHONPATH": str(checkout.resolve()),
-            "LPCLI_DATA": str(data_dir.resolve()),
-            "LPCLI_CACHE": str(folder / "cache"),
-            "LPCLI_RUNS": str(folder / "runs"),
-            "PYTHONDONTWRITEBYTECODE": "",  # an installation has its bytecode
-        }
-
-    def python(self, *arguments):
-        """Run Python on this checkout, and give what it prints."""
-        command = [sys.executable, *map(str, arguments)]
-        done = subprocess.run(
-            command, cwd=self.folder, env=self.environment, capture_output=True, text=True
-        )
-        if done.returncode:
-            sys.exit(done.stderr)
-        return done.stdout
-
-    def time_predict(self, *dataset):
-        """Give the seconds of the command that lists every node's top 10."""
-        command = ["-m", "lpcli", "predict", "--per-node", "--top", 10, "-o", "top.csv"]
-        return seconds(lambda: self.python(*command, "--dataset", *dataset))
+def time_predict(release, *dataset):
+    """Give the seconds of the command that lists every node's top 10."""
+    options = ["--per-node", "--top", 10, "-o", "top.csv"]
+    return release.time_command("predict", *options, "--dataset", *dataset)
 
 
 def show(label, earlier, now):
@@ -86,15 +60,15 @@ def main():
         earlier = Release(arguments.earlier, folder / "earlier", data_dir)
         now = Release(Path(__file__).parents[1], folder / "now", data_dir)
         for release in earlier, now:
-            release.time_predict("demo")
-            release.time_predict(folder / "few.csv", "--bipartite")
+            time_predict(release, "demo")
+            time_predict(release, folder / "few.csv", "--bipartite")
 
         print(f"{'':<22}{'earlier':>11}{'now':>11}{'ratio':>9}")
         for graph in arguments.graphs:
             dataset = files.get(graph, [graph])
-            show(graph, earlier.time_predict(*dataset), now.time_predict(*dataset))
+            show(graph, time_predict(earlier, *dataset), time_predict(now, *dataset))
             if graph == "cora":
-                show("cora, a second time", earlier.time_predict(graph), now.time_predict(graph))
+                show("cora, a second time", time_predict(earlier, graph), time_predict(now, graph))
                 by_function = earlier.python("-c", ONE_NODE.format(ask=BY_FUNCTION))
                 when_loaded = now.python("-c", ONE_NODE.format(ask=BY_LOADED_PREDICTOR))
                 show("cora, one node", float(by_function), float(when_loaded))

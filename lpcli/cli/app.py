@@ -33,8 +33,6 @@ from lpcli.version import __version__
 
 log = logging.getLogger("lpcli")
 
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
-
 app = Typer(
     cls=CommandGroup,
     no_args_is_help=True,
@@ -88,7 +86,8 @@ def _root(
         bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
     ] = False,
     debug: Annotated[
-        bool, Option("--debug", help="Show tracebacks; it may stand anywhere in a command.")
+        bool,
+        Option("--debug", help="Show an error's traceback. You can put it anywhere in a command."),
     ] = False,
 ) -> None:
     """Benchmark link prediction: no leaks, and every number with its protocol.
@@ -103,10 +102,7 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, TextIOWrapper):  # whatever the locale, results are UTF-8 as input is
         sys.stdout.reconfigure(encoding="utf-8")
     _set_up_logging(debug="--debug" in arguments)
-    # The libraries' many objects live to the end, and looking through them for garbage would
-    # take half a second of every command.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # or the exit would look through every object for garbage
     previous_handler = signal.signal(signal.SIGTERM, _terminate)
     try:
         app([argument for argument in arguments if argument != "--debug"], prog_name="lpcli")

@@ -23,7 +23,7 @@ def raised(spec: RunSpec, error: BaseException) -> Failure:
         reason = f"{reason}. {advice}" if isinstance(error, TooLargeError) else advice
         return Failure(spec=spec, status="out of memory", reason=reason, traceback=trace)
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        reason = "the disk is full. Make room, and the same command goes on."
+        reason = "the disk is full. Free some space, and run the same command again to continue."
     elif not isinstance(error, RunError | InputError):
         reason = f"{type(error).__name__}: {reason} (--debug shows where)"
     return Failure(spec=spec, status="failed", reason=reason, traceback=trace)
@@ -48,7 +48,9 @@ def died(spec: RunSpec, exit_code: int) -> Failure:
 
 def timed_out(spec: RunSpec, seconds: float) -> Failure:
     """Make the Failure of a run that was stopped for taking too long."""
-    return Failure(spec=spec, status="timed out", reason=f"it passed --timeout {seconds:g}.")
+    return Failure(
+        spec=spec, status="timed out", reason=f"it ran longer than --timeout {seconds:g}."
+    )
 
 
 def _memory_advice(spec: RunSpec) -> str:

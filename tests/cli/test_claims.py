@@ -55,7 +55,7 @@ def test_evaluate_says_when_its_figures_differ_from_the_stored_ones(lpcli):
     path.write_text(json.dumps(record))
     outcome = lpcli("evaluate --json", run["path"])
     assert outcome.json["mean"] == run["test"]
-    assert "where it has 99.00. When it was made, numpy was 1.0" in outcome.err
+    assert "where the stored run has 99.00. When it was made, numpy was 1.0" in outcome.err
 
 
 MODEL = """

@@ -37,11 +37,14 @@ class SubgraphSettings(FeatureSettings):
     lr: LearningRate = 0.001
     batch_size: int = Field(128, ge=1, description="pairs per step")
     batch_nodes: int = Field(
-        65_536, ge=1, le=2**21, description="a step with more subgraph nodes is cut into several"
+        65_536,
+        ge=1,
+        le=2**21,
+        description="a step whose subgraphs have more nodes than this is split into several",
     )
     hops: Hops = 2
     max_nodes_per_hop: Annotated[int, Field(ge=1)] | None = Field(
-        100, description="a hop with more new nodes keeps a sample; null keeps all"
+        100, description="most new nodes in a hop, beyond which they are sampled; null keeps all"
     )
     hidden: Hidden = 32
     dropout: Rate = Field(0.5, description="dropout before the last layer")
@@ -52,7 +55,9 @@ class S3grlSettings(SubgraphSettings, NormalisingSettings):
 
     hidden: Hidden = 256
     powers: int = Field(3, ge=1, le=32, description="highest power of the diffusion matrix")
-    pooling: Literal["mean", "sum"] = Field("mean", description="over the common neighbours")
+    pooling: Literal["mean", "sum"] = Field(
+        "mean", description="how the common neighbours' rows are pooled"
+    )
     feature_norm: FeatureNorm = "rows"
     decoder_norm: bool = Field(True, description="batch normalisation in the decoder too")
     node2vec_width: int = Field(
@@ -98,7 +103,8 @@ class SiegSettings(NgnnSettings):
     gnn: bool = Field(True, description="use the DGCNN branch")
     neighbour_features: bool = Field(False, description="give the GNN every node's features")
     transformer: Literal["bst", "fct", "none"] = Field(
-        "bst", description="bst over the two targets, fct over all nodes, or none"
+        "bst",
+        description="bst attends between the two targets, fct among all nodes, and none omits it",
     )
     blocks: int = Field(1, ge=1, le=64, description="transformer blocks")
     transformer_hidden: int = Field(64, ge=1, description="width of the transformer")
@@ -110,7 +116,8 @@ class SiegSettings(NgnnSettings):
         description=f"any of {', '.join(get_args(PairFeature))}",
     )
     spd_scope: Literal["subgraph", "graph"] = Field(
-        "subgraph", description="measure SPD in the subgraph or in the whole graph"
+        "subgraph",
+        description="whether shortest paths are measured in the subgraph or in the whole graph",
     )
 
     @field_validator("pair_features", mode="before")
@@ -149,7 +156,9 @@ class SurelSettings(MessageSettings, NormalisingSettings):
     form: Literal["walks", "sets"] = Field(
         "walks", description="walks through an LSTM (SUREL), or sets of nodes (SUREL+)"
     )
-    pooling: Literal["mean", "attention"] = Field("mean", description="over a set of nodes")
+    pooling: Literal["mean", "attention"] = Field(
+        "mean", description="how the rows of a set of nodes are pooled"
+    )
     walks: int = Field(24, ge=1, le=1000, description="walks per node")
     walk_length: int = Field(4, ge=2, le=6, description="nodes in a walk, its start included")
     dropout: Rate = Field(0.1, description="dropout before the last layer")
