@@ -4,6 +4,7 @@ import json
 import os
 import random
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import networkx as nx
@@ -13,6 +14,8 @@ import pytest
 
 from lpcli import InputError, LinkPredictor, api
 from lpcli.prediction.intervals import ratio_interval, wilson_interval
+from lpcli.prediction.updates import update_reading
+from lpcli.runs.migrations.graphs import completed_graph
 
 QUICK = {"epochs": 2, "min_targets": 1}
 KARATE = nx.karate_club_graph()
@@ -125,6 +128,14 @@ def test_remembered_lists_change_no_score(monkeypatch):
     explained = fresh.explain(found[["source", "target"]])
     np.testing.assert_array_equal(explained.score, found.score)
     assert pd.DataFrame(explained.contributions.tolist()).filter(like="_relative").any(axis=None)
+
+
+def test_an_update_reads_the_time_column_that_was_found_at_first():
+    dataset = api.load(purchases(), bipartite=True).dataset
+    assert update_reading(dataset, {}).time == "day"
+    note = "Columns: user as source, item as target, day as time; ignored: stars."
+    as_released = replace(dataset, own=replace(dataset.own, time_column=None, notes=[note]))
+    assert update_reading(completed_graph(as_released), {}).time == "day"
 
 
 def test_an_update_gives_what_reading_all_the_rows_gives():

@@ -34,6 +34,7 @@ from lpcli.models.base import DELIVERED_RULE
 from lpcli.reports.formats.evidence_page import evidence_page
 from lpcli.reports.predictions import (
     NO_TARGET_RELATION,
+    REPLACED_COLUMNS,
     Columns,
     Row,
     as_rows,
@@ -235,7 +236,8 @@ def _score(asked: PredictionOptions, answers: "Answers") -> tuple["Answer", Colu
         asked.check_size(len(pairs))
 
     file_name = rows.table.path.name
-    log.info("%s: %s. %s", file_name, plural(len(pairs), "pair"), rows.describe({}, "kept"))
+    columns_note = rows.describe({}, fate="kept", replaced=REPLACED_COLUMNS)
+    log.info("%s: %s. %s", file_name, plural(len(pairs), "pair"), columns_note)
     if problem:
         count = plural(len(np.unique(unknown[:, 0])), "pair")
         log.warning("No score for %s with an unknown id. %s", count, problem)

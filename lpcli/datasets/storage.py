@@ -29,7 +29,7 @@ _CHECKSUMS = "SHA256SUMS"
 _ENCODING = "encoding.npz"
 _OWN_DATA_IN_JSON = (
     *("node_ids", "node_titles", "end_names", "first_links", "notes", "warnings"),
-    *("dates", "time_origin", "order_is_random", "reading"),
+    *("dates", "time_column", "time_origin", "order_is_random", "reading"),
 )
 _CSR_PARTS = ("data", "indices", "indptr")
 

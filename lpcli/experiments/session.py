@@ -302,7 +302,7 @@ def _announce_work(results: Results, where: str) -> None:
         reused = plural(len(results.finished) - num_reference, "finished run")
         log.info("Reusing %s (--force repeats finished runs).", reused)
     if results.todo:
-        log.info("%s ahead%s.", plural(len(results.todo), "run"), where)
+        log.info("lpcli has %s to do%s.", plural(len(results.todo), "run"), where)
 
 
 def _require_tracker(name: str) -> None:

@@ -79,6 +79,7 @@ def read_dataset(
 
     own = OwnData(
         end_names=table.rows.end_names,
+        time_column=table.time_column,
         first_links=first_links(table.rows, table.weights, table.times, table.is_link),
         notes=[" ".join(notes)],
         warnings=table.warnings,

@@ -1,6 +1,5 @@
 """Adding new links, nodes and attributes to a dataset, which are read as its own were."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -55,9 +54,8 @@ def update_reading(dataset: Dataset, options: Mapping[str, Any]) -> Reading:
     own_options = {key: stored[key] for key in kept if key in stored}
     own_options |= {"bipartite": dataset.graph.bipartite, "layout": "edges"}
     # A few new rows need not look like times, so the column is the one that was found at first.
-    found = re.search(r", ([^,]+) as time[;.]", dataset.own.notes[0] if dataset.own.notes else "")
-    if found:
-        own_options.setdefault("time", found[1])
+    if dataset.own.time_column:
+        own_options.setdefault("time", dataset.own.time_column)
     return Reading.parse(own_options | dict(options), "option")
 
 

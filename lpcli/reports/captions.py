@@ -190,5 +190,5 @@ def _what_is_ignored(entries: list[Entry]) -> list[str]:
 
 def _what_is_untested(entries: list[Entry]) -> list[str]:
     """Say how many held-out links the runs on one benchmark did not test, over all their splits."""
-    untested = describe_untested(entries, "held-out links")
+    untested = describe_untested(entries, "test links")
     return [untested] if untested else []

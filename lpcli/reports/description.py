@@ -136,18 +136,18 @@ def _split_counts(split: SplitStatistics) -> dict[str, list[int | None]]:
     valid = split.valid_coverage
     test = split.test_coverage
     rows: dict[str, list[int | None]] = {}
-    rows["links (targets)"] = [split.train, valid.held_out, test.held_out]
+    rows["links to predict"] = [split.train, valid.held_out, test.held_out]
     if valid.untested or test.untested:
         rows["of them tested"] = [None, valid.tested, test.tested]
-    if not split.test_lists:
-        rows["negatives"] = [split.train_negatives, split.valid_negatives, split.test_negatives]
-    rows["input links"] = [split.train, split.train, split.input_links]
     unseen = split.valid_with_unseen_end, split.test_with_unseen_end
-    rows["targets with an unseen end"] = [None, *unseen]
+    rows["links with an unseen end"] = [None, *unseen]
+    if split.valid_in_input or split.test_in_input:
+        rows["links that are also input"] = [None, split.valid_in_input, split.test_in_input]
     if split.test_lists:
         rows["lists that are ranked"] = [None, split.valid_lists, split.test_lists]
-    if split.valid_in_input or split.test_in_input:
-        rows["targets that are also input"] = [None, split.valid_in_input, split.test_in_input]
+    else:
+        rows["negatives"] = [split.train_negatives, split.valid_negatives, split.test_negatives]
+    rows["input links"] = [split.train, split.train, split.input_links]
     return rows
 
 

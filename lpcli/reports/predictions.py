@@ -21,8 +21,8 @@ Row: TypeAlias = dict[str, Any]
 Columns: TypeAlias = dict[str, Any]  # each an array or a list, with a value for each row
 
 NO_TARGET_RELATION = "not a target relation"  # the note of a pair that gets no score for that
+REPLACED_COLUMNS = ("score", "probability")  # in a table of pairs, the new values replace these
 
-_REPLACED = ("score", "probability")
 _IN_THE_TERMINAL = ("relation", "rank", "score", "probability", "note")
 _REMEMBERED_IDS = 2**17  # with their quoted form, since an id stands in many rows
 
@@ -113,12 +113,14 @@ def kept_name(name: Any, columns: Columns) -> Any:
 
     Only an earlier `score` or `probability` gives way to the new one.
     """
-    return f"given_{name}" if name in columns and name not in _REPLACED else name
+    return f"given_{name}" if name in columns and name not in REPLACED_COLUMNS else name
 
 
 def with_other_columns(columns: Columns, others: Columns) -> Columns:
     """Append the other columns of the user's table of pairs to those of an answer."""
-    kept = {kept_name(name, columns): others[name] for name in others if name not in _REPLACED}
+    kept = {
+        kept_name(name, columns): others[name] for name in others if name not in REPLACED_COLUMNS
+    }
     return columns | kept
 
 
@@ -128,7 +130,7 @@ def as_rows(columns: Columns) -> list[Row]:
         name: values.tolist() if isinstance(values, np.ndarray) else values
         for name, values in columns.items()
     }
-    for name in _REPLACED:
+    for name in REPLACED_COLUMNS:
         lists[name] = [None if math.isnan(value) else value for value in lists[name]]
     return [dict(zip(lists, values, strict=True)) for values in zip(*lists.values(), strict=True)]
 

@@ -98,7 +98,7 @@ def _detail_sentences(runs: list[Run]) -> list[str]:
     sentences = []
     node_input = details[0].get("node_input", "features")
     if node_input != "features":
-        sentences.append(f"In place of node features: {node_input}.")
+        sentences.append(f"The model read no node features. It used {node_input} instead.")
     rules = [str(detail[DELIVERED_RULE]) for detail in details if DELIVERED_RULE in detail]
     if rules:
         sentences.append(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from lpcli.wording import plural
+from lpcli.wording import in_prose, plural
 
 if TYPE_CHECKING:
     from lpcli.prediction.accuracy import BacktestMetrics
@@ -108,10 +108,11 @@ class SearchSummary:
             has_linked = any(not part.audience.newcomers for part in self.prediction.parts)
             nodes = "nodes" if has_linked else "newcomers"
             return f"{setting}, the precision of such lists over all {nodes} was {precision}."
+        by_chance = f"{100 * backtest.chance:.2g}% for random guessing"
+        baselines = in_prose([*_rules(backtest, "precision"), by_chance])
         return (
             f"{setting}, the precision of such a list of {backtest.proposed:,} pairs was "
-            f"{precision}. Beside it: {_rules(backtest, 'precision')}, "
-            f"chance {100 * backtest.chance:.2g}%."
+            f"{precision}. In the same test, the precision was {baselines}."
         )
 
     def _recall(self, backtest: "BacktestMetrics", request: "SearchRequest") -> str:
@@ -125,7 +126,7 @@ class SearchSummary:
             nodes = plural(backtest.searches, "list")
         return (
             f"Recall@{request.count} was {recall}, as a mean over {nodes} with a hidden link. "
-            f"Beside it: {_rules(backtest, 'recall')}."
+            f"In the same test, the recall was {in_prose(_rules(backtest, 'recall'))}."
         )
 
 
@@ -135,11 +136,11 @@ def _with_interval(share: float, interval: list[float]) -> str:
     return f"{share:.1%} (95% interval {100 * low:.1f} to {100 * high:.1f})"
 
 
-def _rules(backtest: "BacktestMetrics", measure: str) -> str:
-    """List the simple rules' "precision" or "recall"."""
+def _rules(backtest: "BacktestMetrics", measure: str) -> list[str]:
+    """Give each simple rule's "precision" or "recall" as a phrase: "8.0% for ranking by …"."""
     rules = {
-        "popularity": getattr(backtest, f"degree_{measure}"),
+        "ranking by popularity": getattr(backtest, f"degree_{measure}"),
         f"the best heuristic ({backtest.heuristic})": getattr(backtest, f"heuristic_{measure}"),
-        "recency": getattr(backtest, f"recency_{measure}"),
+        "ranking by recency": getattr(backtest, f"recency_{measure}"),
     }
-    return ", ".join(f"{name} {value:.1%}" for name, value in rules.items() if value is not None)
+    return [f"{value:.1%} for {name}" for name, value in rules.items() if value is not None]

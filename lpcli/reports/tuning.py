@@ -107,7 +107,7 @@ def uses_preset(setup: Setup) -> bool:
 
 
 def gain_sentence(tuning: TuningSummary | None) -> list[str]:
-    """Compare the tuned and the untuned validation scores, in one sentence or none."""
+    """Compare the tuned and the untuned validation scores, if the searches have both."""
     searches = tuning.searches if tuning else []
     winner_scores = []
     untuned_scores = []
@@ -120,8 +120,9 @@ def gain_sentence(tuning: TuningSummary | None) -> list[str]:
     tuned = 100 * statistics.fmean(winner_scores)
     untuned = 100 * statistics.fmean(untuned_scores)
     return [
-        f"In the search the chosen settings validated at {tuned:.2f}, and the untuned at "
-        f"{untuned:.2f}. The first is the best of many, and so too high."
+        f"During tuning, the validation score was {tuned:.2f} with the chosen settings and "
+        f"{untuned:.2f} with the untuned settings. The score of the chosen settings is "
+        "optimistic, because they were chosen for having the highest score."
     ]
 
 
@@ -155,7 +156,10 @@ def winners_table(tuning: TuningSummary) -> Table:
         cells = [Cell(spell_value(search.setup.settings[key])) for search in searches]
         lines.append(Line([key], cells))
     headers = [f"split {search.split_seed}" for search in searches]
-    caption = ["Each holds for its own split only: it has seen the test links of the others."]
+    caption = [
+        "Use each column's settings only on its own split. The search that chose them saw links "
+        "that are test links in the other splits."
+    ]
     return Table("winners", "Chosen settings", [""], headers, lines, caption)
 
 

@@ -26,6 +26,7 @@ class OwnData:
         first_links: The first few links, to show the user how their file was understood.
         node_titles: Names to show beside the ids.
         end_names: The names of the source's column and of the target's column.
+        time_column: The name of the column of times, or its number from 1 if it has no name.
         encoding: The vocabularies and scales by which attributes became features.
         notes: Sentences on how the files were read. The first is about the links.
         warnings: Sentences on what in the files could not be used.
@@ -43,6 +44,7 @@ class OwnData:
     first_links: list[ShownLink] = field(default_factory=list)
     node_titles: list[str] | None = None
     end_names: list[str] = field(default_factory=list)
+    time_column: str | None = None
     encoding: dict[str, Array] | None = None
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)

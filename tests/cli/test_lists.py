@@ -44,7 +44,7 @@ def read(name):
 def test_one_command_trains_once_and_lists_every_node(lpcli):
     links = write_graph()
     first = lpcli("predict --dataset links.csv --top 4 --per-node -o out.csv")
-    assert re.search(r"Recall@4.*popularity [\d.]+%, the best heuristic", first.err)
+    assert re.search(r"Recall@4.*% for ranking by popularity and [\d.]+% for the best", first.err)
     rows = read("out.csv")
     assert list(rows[0]) == ["source", "target", "score", "probability", "rank"]
     assert [row["rank"] for row in rows] == [*"1234"] * 120

@@ -39,7 +39,8 @@ def split_of(path, choices, seed=0, **reading):
 def test_prepare_says_what_it_read_and_did(lpcli):
     write("ring.csv", [(*link, 7) for link in [*nx.cycle_graph(30).edges, "xy"]], "from,to,score")
     shown = lpcli("prepare ring.csv").text
-    assert "Columns: from as source, to as target; ignored: score." in shown
+    assert "read the sources from column 'from' and the targets from column 'to'." in shown
+    assert "Column 'score' is ignored." in shown
     assert all(fact in shown for fact in ("nodes 32", "components 2", "nodes in the largest 30"))
 
 

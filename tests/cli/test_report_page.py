@@ -219,7 +219,7 @@ def test_a_damaged_run_on_one_split_costs_the_star_and_not_the_leaderboard(lpcli
     Path(run["path"], "scores.safetensors").unlink()
     page = lpcli("report --format html --time --metric ap").out
     assert "no test, because the scores of a run are damaged" in page
-    assert "Too little for a critical-difference diagram" in page
+    assert "too few results for a critical-difference diagram" in page
     drawn = re.findall(r'data-chart="(.*?)"', page)
     assert drawn == ["ap-scores", "ap-time", "roc-pr", "ap-by-degree", "time"]
 

@@ -17,7 +17,7 @@ def statuses(outcome):
 
 def test_the_quickstart_ends_in_a_leaderboard(lpcli):
     outcome = lpcli("suite run quickstart.yaml --seeds 1 --set epochs=2 --json")
-    assert "10 runs ahead" in outcome.err
+    assert "10 runs to do" in outcome.err
     assert list(statuses(outcome).values()) == ["ok"] * 10
     latex = lpcli("report --latex").out
     assert all(f"\n{model} & " in latex for model in ("AA", "GCN", "GRAFF-LP", "SIEG", "stack"))
@@ -34,7 +34,7 @@ def test_a_cell_without_data_or_that_fails_costs_only_itself(lpcli):
     """)
     outcome = lpcli("suite run mine.yaml --json", status=1)
     assert outcome.err.index("Cannot use questions, roman-empire") < outcome.err.index(
-        "3 runs ahead"
+        "3 runs to do"
     )
     on_lesmis = {"diverges": "failed", "huge": "out of memory", "aa": "ok"}
     assert statuses(outcome) == {

@@ -39,7 +39,7 @@ def test_train_reports_each_run_and_their_mean(lpcli):
     shown = lpcli(f"{GCN} --seeds 3").text
     assert f"{100 * statistics.mean(scores):.2f} ± " in shown
     assert "Hits@50 undefined undefined" in shown
-    assert "In place of node features: learned embeddings" in shown
+    assert "read no node features. It used learned embeddings instead." in shown
 
 
 def test_a_finished_run_is_reused_unless_forced_or_changed(lpcli, monkeypatch):
@@ -80,7 +80,7 @@ def test_a_damaged_run_is_left_out_and_repeated_but_a_newer_one_is_refused(lpcli
     report = lpcli("report --json")
     assert "run.json is missing or damaged" in report.err
     assert report.json["cells"][0]["n"] == 1
-    assert "1 run ahead" in lpcli(f"{GCN} --seeds 2").err
+    assert "1 run to do" in lpcli(f"{GCN} --seeds 2").err
     (record.parent / "weights.safetensors").write_text("")
     assert "missing or damaged" in lpcli("evaluate", record.parent, status=2).err
     record.write_text(json.dumps(whole | {"format": 99}))

@@ -32,12 +32,12 @@ def test_prepare_says_how_many_links_are_not_tested_and_why(lpcli, cold_start, o
 
 
 def test_the_run_records_them_and_every_table_says_so(lpcli, cold_start):
-    assert SAID.format("held-out links") in lpcli(f"train pa --dataset {cold_start}").text
+    assert SAID.format("test links") in lpcli(f"train pa --dataset {cold_start}").text
     [record] = Path("runs").glob("*/run.json")
     coverage = json.loads(record.read_text())["result"]["test_coverage"]
     assert coverage == {"tested": 6, "untested": {"no_input_link": 24}}
     for form in ("", "--latex", "--format markdown", "--format html"):
-        assert "24 of the 30 held-out links are not tested" in lpcli(f"report {form}").text
+        assert "24 of the 30 test links are not tested" in lpcli(f"report {form}").text
 
 
 @pytest.mark.parametrize(

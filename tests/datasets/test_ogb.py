@@ -76,7 +76,7 @@ def test_overlap_inside_an_official_split_is_counted(lpcli, by_ogb):
     document = lpcli("prepare ogbl-collab --data-dir data --json").json
     assert (document["edges"], document["repeats"]) == (400, 25)
     assert (document["split"]["train"], document["split"]["test_in_input"]) == (305, 5)
-    assert "targets that are also input" in lpcli("prepare ogbl-collab --data-dir data").text
+    assert "links that are also input" in lpcli("prepare ogbl-collab --data-dir data").text
 
 
 def test_supplied_training_negatives_are_the_ones_trained_on(by_ogb, tmp_path):

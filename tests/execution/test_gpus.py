@@ -44,7 +44,7 @@ def test_auto_trains_on_the_cpu_and_names_the_build_to_install(lpcli, monkeypatc
     outcome = lpcli("train gcn --dataset lesmis --set epochs=2")
     assert "Using the CPU: cuda:0 (Tesla V100) has compute capability 7.0" in outcome.err
     assert "--index-url https://download.pytorch.org/whl/cu126" in outcome.err
-    assert "1 run ahead on cpu" in outcome.err
+    assert "1 run to do on cpu" in outcome.err
 
 
 @pytest.mark.parametrize(

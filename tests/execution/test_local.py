@@ -41,7 +41,7 @@ def test_workers_shards_and_two_copies_give_the_same_numbers(lpcli, suite):
     assert scores("jobs") == scores("calm")
 
     shards = [lpcli(f"suite run mine.yaml --shard {i}/3 --runs shards").err for i in (1, 2, 3)]
-    assert [re.search(r"(\d+) runs ahead", err)[1] for err in shards] == ["6", "5", "5"]
+    assert [re.search(r"(\d+) runs to do", err)[1] for err in shards] == ["6", "5", "5"]
     assert scores("shards") == scores("calm")
 
     copies = [start("suite run mine.yaml --json --device cpu") for _ in range(2)]
@@ -80,7 +80,7 @@ def test_a_worker_that_dies_or_hangs_costs_one_cell_until_the_next_run(lpcli):
     logs = {json.loads(path.read_text())["log"] for path in Path("runs/failures").iterdir()}
     assert logs == {"about to die\n", "about to exit\n", "about to hang\n"}
     assert not psutil.pid_exists(int(Path("hang.pid").read_text()))
-    assert "3 runs ahead" in lpcli("suite run mine.yaml").err
+    assert "3 runs to do" in lpcli("suite run mine.yaml").err
     assert list(Path("runs/failures").iterdir()) == []
 
 
@@ -125,7 +125,7 @@ def test_a_run_that_cannot_be_written_harms_no_other(lpcli):
     assert (process.returncode, "Traceback" in err) == (1, False)
     assert "mf on lesmis, seed 0: failed: cannot write to runs: File too large" in err
     assert len(scores()) == 2
-    assert "1 run ahead" in lpcli("suite run mine.yaml").err
+    assert "1 run to do" in lpcli("suite run mine.yaml").err
     assert scores() == scores("calm")
 
 
@@ -137,7 +137,7 @@ def test_a_damaged_run_folder_is_named_and_repeated(lpcli, file):
     assert len(lpcli("report --json").json["cells"]) == 4
     err = lpcli("suite run quickstart --model aa --add-model cn --seeds 1").err
     assert f"{path} is missing or damaged" in err
-    assert "1 run ahead" in err
+    assert "1 run to do" in err
     assert scores() == whole
 
 

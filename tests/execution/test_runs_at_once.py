@@ -22,7 +22,7 @@ def four_cores(monkeypatch):
     ],
 )
 def test_many_small_runs_share_the_cores_unless_the_user_has_chosen(lpcli, command, hardware):
-    assert f"ahead on cpu with {hardware}." in lpcli(command).err
+    assert f"to do on cpu with {hardware}." in lpcli(command).err
 
 
 def test_runs_share_the_cores_only_as_far_as_memory_allows(lpcli, monkeypatch):
@@ -32,4 +32,4 @@ def test_runs_share_the_cores_only_as_far_as_memory_allows(lpcli, monkeypatch):
 
 def test_a_suite_that_is_continued_keeps_its_threads(lpcli):
     lpcli("train aa --dataset lesmis --seeds 11")
-    assert "1 run ahead on cpu with 4 workers of 1 thread" in lpcli(TWELVE_RUNS).err
+    assert "1 run to do on cpu with 4 workers of 1 thread" in lpcli(TWELVE_RUNS).err

@@ -113,7 +113,7 @@ def test_without_repeats_the_times_of_a_given_split_are_not_read(lpcli):
     )
     found = lpcli("prepare split --json").json
     assert found["events"] is None
-    assert "ignored: ts" in found["notes"][0]
+    assert "Column 'ts' is ignored." in found["notes"][0]
 
 
 def test_an_exported_forecast_is_read_back_though_a_negative_later_becomes_a_link(lpcli):

@@ -183,12 +183,22 @@ def test_prepare_shows_the_first_links_as_it_read_them(lpcli):
 
 def test_every_command_says_how_it_read_the_file(lpcli):
     Path("links.csv").write_text("from,to,note\n" + lines([*RING, RING[0]], more=",x"))
-    said = "20 nodes, 40 links from 41 rows. Columns: from as source, to as target; ignored: note."
+    ends = "lpcli read the sources from column 'from' and the targets from column 'to'."
+    said = f"20 nodes, 40 links from 41 rows. {ends} Column 'note' is ignored."
     Path("mine.yaml").write_text("columns: [links.csv]\nrows: [aa]")
     for command in ("train aa --dataset links.csv", "suite run mine.yaml --dry-run"):
         assert lpcli(command).err.count(said) == 1
     err = lpcli("predict --pairs links.csv", *Path("runs").glob("aa-*")).err
-    assert "links.csv: 41 pairs. Columns: from as source, to as target; kept: note." in err
+    assert f"links.csv: 41 pairs. {ends} Column 'note' is kept." in err
+
+
+def test_predict_says_that_it_replaces_earlier_scores(lpcli):
+    Path("links.csv").write_text("from,to\n" + lines(RING))
+    Path("asked.csv").write_text("from,to,score,probability,why\n" + lines(RING, more=",-7,-7,x"))
+    lpcli("train aa --dataset links.csv")
+    err = lpcli("predict --pairs asked.csv -o scored.csv", *Path("runs").glob("aa-*")).err
+    assert "Columns 'score' and 'probability' are replaced. Column 'why' is kept." in err
+    assert ",-7" not in Path("scored.csv").read_text()
 
 
 def test_pairs_go_by_their_header_and_a_node_names_its_side(lpcli):

@@ -113,7 +113,7 @@ def assert_suite_is_current(lpcli):
     cells = lpcli("report --suite s.yaml --json").json["cells"]
     assert {cell["status"] for cell in cells} == {"ok"}
     again = lpcli("suite run s.yaml --json")
-    assert "ahead" not in again.err
+    assert "lpcli has" not in again.err
     assert "Tuning" not in again.err
     assert again.json["cells"] == cells
     for run in Path("runs").glob("mine-*"):

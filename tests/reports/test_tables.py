@@ -266,4 +266,4 @@ def test_a_suite_warns_beforehand_if_no_test_could_reject(lpcli, options, warnin
 def test_the_warning_comes_before_the_first_run(lpcli):
     Path("mine.yaml").write_text("{seeds: 2, columns: [lesmis], rows: [aa, cn]}")
     messages = lpcli("suite run mine.yaml").err
-    assert messages.index("Too few seeds") < messages.index("runs ahead")
+    assert messages.index("Too few seeds") < messages.index("runs to do")

@@ -32,6 +32,7 @@ class LinkTable:
     """Every row of a file of links, in its order, with its weight and its time if it has them.
 
     Attributes:
+        time_column: The name or number of the column that the times were read from.
         is_link: [rows] False for the rows under --min-weight.
         declared_direction: What the file itself says about direction, if anything.
         notes: Sentences on how the table was read.
@@ -40,6 +41,7 @@ class LinkTable:
     rows: PairRows
     weights: Floats | None
     times: Times | None
+    time_column: str | None
     is_link: Array
     declared_direction: bool | None
     notes: list[str]
@@ -86,10 +88,12 @@ def read_link_table(file: GraphFile, reading: Reading) -> LinkTable:
     if reading.bipartite is None and share_no_id(rows):
         notes.append("No id is in both columns; for two kinds of node, give --bipartite.")
     times = None
+    time_column = None
     if time.column is not None:
+        time_column = table.name_or_number(time.column)
         times = read_time_column(rows, time.column, reading)
         warnings += placeholder_warnings(rows, time.column, times)
-    return LinkTable(rows, weights, times, is_link, direction, notes, warnings)
+    return LinkTable(rows, weights, times, time_column, is_link, direction, notes, warnings)
 
 
 def first_links(

@@ -1,6 +1,7 @@
 """The one reader of tables of pairs: edge lists, the parts of a split, queries and scores."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -22,10 +23,10 @@ from lpcli.io.tables.column_options import find_column
 from lpcli.io.tables.table import FileTable
 from lpcli.io.tables.values import matches
 from lpcli.io.tables.vocabulary import NULL_WORD, NUMBER, name_key
-from lpcli.wording import plural
+from lpcli.wording import in_prose, plural
 
 _CYTOSCAPE_NAME = r"^(?P<source>.+) \([^()]*\) (?P<target>.+)$"
-_IGNORED_COLUMNS_SHOWN = 8
+_UNUSED_COLUMNS_SHOWN = 8
 _LARGEST_EXACT_FLOAT = 2**53
 
 
@@ -145,28 +146,51 @@ class PairRows:
             )
         return warnings
 
-    def describe(self, other_uses: dict[int, str], fate: str = "ignored") -> str:
-        """Say which column was read as what, and which were ignored.
+    def describe(
+        self, other_uses: dict[int, str], fate: str = "ignored", replaced: Collection[str] = ()
+    ) -> str:
+        """Say which column was read as what, and what becomes of the remaining columns.
 
         Args:
             other_uses: What the columns beside the ends were read as, such as {2: "weight"}.
-            fate: The word for what became of the remaining columns.
+            fate: The word for what becomes of the remaining columns.
+            replaced: The names of the columns that get new values instead, if the table has them.
         """
-        names = self.table.names
         source, target = self.ends
-        uses = {source: "both ends"} if source == target else {source: "source", target: "target"}
+        contents = {source: "sources", target: "targets"}
+        if source == target:
+            contents = {source: "sources and targets"}
         if self.relation is not None:
-            uses[self.relation] = "relation"
-        uses |= other_uses
-        used = ", ".join(f"{names[column] or column + 1} as {use}" for column, use in uses.items())
-        heading = "Columns" if self.table.header else "Columns (there is no header)"
+            contents[self.relation] = "relations"
+        contents |= {column: f"{use}s" for column, use in other_uses.items()}
+        places = [
+            f"the {content} from column {self._spell_column(column)}"
+            for column, content in contents.items()
+        ]
+        sentences = [] if self.table.header else ["There is no header."]
+        sentences.append(f"lpcli read {in_prose(places)}.")
 
-        ignored = [name for column, name in enumerate(names) if column not in uses and name]
-        if not ignored:
-            return f"{heading}: {used}."
-        if len(ignored) > _IGNORED_COLUMNS_SHOWN:
-            ignored = [*ignored[:_IGNORED_COLUMNS_SHOWN], "…"]
-        return f"{heading}: {used}; {fate}: {', '.join(ignored)}."
+        columns_by_fate = defaultdict(list)
+        for column, name in enumerate(self.table.names):
+            if name and column not in contents:
+                columns_by_fate["replaced" if name in replaced else fate].append(column)
+        for outcome, columns in columns_by_fate.items():
+            sentences.append(self._describe_fate(columns, outcome))
+        return " ".join(sentences)
+
+    def _describe_fate(self, columns: list[int], fate: str) -> str:
+        """Say in a sentence what becomes of some columns, as in "Column 'note' is ignored."."""
+        shown = [self._spell_column(column) for column in columns[:_UNUSED_COLUMNS_SHOWN]]
+        if len(columns) == 1:
+            return f"Column {shown[0]} is {fate}."
+        if len(columns) > len(shown):
+            shown.append(f"{len(columns) - len(shown):,} more")
+        return f"Columns {in_prose(shown)} are {fate}."
+
+    def _spell_column(self, column: int) -> str:
+        """Write a column's name in quotes or, if it has none, its number from 1."""
+        name = self.table.header[column] if self.table.header else ""
+        return f"'{name}'" if name else str(column + 1)
 
     def _encode_side(self, side: int) -> IdColumn:
         """Dictionary-encode the ids of the sources (0) or the targets (1)."""

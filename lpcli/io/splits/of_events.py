@@ -77,6 +77,7 @@ def read_split_of_events(
         time_origin=times.origin,
         period_starts=np.array([first_valid, first_test]),
         end_names=train.end_names,
+        time_column=train.table.name_or_number(time_column),
         first_links=first_links(train, weights, times, np.ones(sizes[0], bool)),
         reading=reading.model_dump(include={"relation", "node_type"}, exclude_none=True),
         notes=[note],

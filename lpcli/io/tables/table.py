@@ -51,6 +51,10 @@ class FileTable:
         """The columns' names or, without a header, their numbers from 1."""
         return self.header or [str(column + 1) for column in range(self.num_columns)]
 
+    def name_or_number(self, column: int) -> str:
+        """Name a column as an option such as --time would: by its name, or else from 1."""
+        return self.names[column] or str(column + 1)
+
     @property
     def columns_by_name(self) -> dict[str, int]:
         """The position of each column, by its exact name."""

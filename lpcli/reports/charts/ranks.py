@@ -25,8 +25,8 @@ def rank_chart(columns: list[ScoreColumn], alpha: float) -> Chart:
     rows, used_columns, scores = largest_complete_part(summaries, _FEWEST)
     if not rows:
         reason = (
-            f"Too little for a critical-difference diagram, which needs {_FEWEST} rows that "
-            f"all have scores on the same {_FEWEST} datasets."
+            "There are too few results for a critical-difference diagram. It needs at least "
+            f"{_FEWEST} rows that all have scores on the same {_FEWEST} datasets."
         )
         return Chart(name, title, [], [reason])
 

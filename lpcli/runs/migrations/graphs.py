@@ -13,6 +13,7 @@ def completed_graph(dataset: Dataset) -> Dataset:
     own = replace(
         dataset.own,
         end_names=dataset.own.end_names or _end_names_in_notes(dataset.own.notes),
+        time_column=dataset.own.time_column or _time_column_in_notes(dataset.own.notes),
         filtered_times_are_lost=_lacks_times_of_filtered_rows(dataset),
     )
     return replace(dataset, own=own)
@@ -31,6 +32,12 @@ def _end_names_in_notes(notes: list[str]) -> list[str]:
     """
     found = re.match(r"Columns: (.+?) as source, (.+?) as target", notes[0] if notes else "")
     return list(found.groups()) if found else []
+
+
+def _time_column_in_notes(notes: list[str]) -> str | None:
+    """Read the name of the time column from the note in which earlier releases kept it."""
+    found = re.search(r", ([^,]+) as time[;.]", notes[0] if notes else "")
+    return found[1] if found else None
 
 
 def _lacks_times_of_filtered_rows(dataset: Dataset) -> bool:
