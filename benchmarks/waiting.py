@@ -10,7 +10,7 @@ first goes through all the jobs on a tiny graph, so that it is not timed while i
 
 import argparse
 import shutil
-import statistics
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,10 +23,9 @@ from benchmarks.releases import Release
 from benchmarks.synthetic import SHAPES, draw_links
 from benchmarks.timing import seconds
 
-LINKS = {"small": 3000, "large": 500_000}
+LINKS = {"small": 3000, "large": 200_000}
 LINKS_FOR_COMPILING = 1500
 LINKS_PER_NODE = 10
-ROUNDS = {"small": 3, "large": 1}
 SUITE = "columns: [links.csv]\nseeds: 2\nrows: [cn, aa, ra]\n"
 
 # This program prints the seconds that one statement takes.
@@ -145,16 +144,19 @@ def time_round(num_links, earlier, now):
         if job.plain:
             plain_seconds = seconds(lambda job=job: now.python(plain_scripts.__file__, job.plain))
         times.append((now_seconds, earlier_seconds, plain_seconds))
+        print(num_links, job.text, times[-1], file=sys.stderr)
     return times
 
 
-def print_table(size, rounds):
-    """Print the median seconds of the rounds as a Markdown table."""
-    print(f"\n| The {size} graph | Seconds | Earlier release | Plain script |\n|---|--:|--:|--:|")
-    for job, times in zip(JOBS, zip(*rounds, strict=True), strict=True):
-        medians = [statistics.median(side) for side in zip(*times, strict=True)]
-        cells = ["" if np.isnan(median) else f"{median:.3g}" for median in medians]
-        print(f"| `{job.text}` | {' | '.join(cells)} |", flush=True)
+def print_table(times_by_size):
+    """Print a Markdown table, with three columns of seconds for each size."""
+    titles = [title for size in times_by_size for title in (size.title(), "Earlier", "Script")]
+    print(f"| Job | {' | '.join(titles)} |")
+    print("|---|" + "--:|" * len(titles))
+    for row, job in enumerate(JOBS):
+        times = [time for of_size in times_by_size.values() for time in of_size[row]]
+        cells = ["" if np.isnan(time) else f"{time:.3g}" for time in times]
+        print(f"| `{job.text}` | {' | '.join(cells)} |")
 
 
 def main():
@@ -167,8 +169,7 @@ def main():
         earlier = Release(arguments.earlier, Path(scratch) / "earlier")
         now = Release(Path(__file__).parents[1], Path(scratch) / "now")
         time_round(LINKS_FOR_COMPILING, earlier, now)
-        for size in arguments.sizes:
-            print_table(size, [time_round(LINKS[size], earlier, now) for _ in range(ROUNDS[size])])
+        print_table({size: time_round(LINKS[size], earlier, now) for size in arguments.sizes})
 
 
 if __name__ == "__main__":

@@ -26,11 +26,16 @@ def _start_workers_early(arguments: list[str]) -> None:
     """
     match arguments:
         case ["train" | "tune" | "ablate", model_name, *_]:
-            from lpcli.execution.processes import warm_up
+            from lpcli.execution.processes import cancel_warm_up, warm_up
+
+            # Looking the model up takes a quarter of a second, so begin with the plainest workers.
+            warm_up(None)
             from lpcli.models.registry import MODELS
 
-            if model_name in MODELS:
-                warm_up(MODELS[model_name].library)
+            library = MODELS[model_name].library if model_name in MODELS else None
+            if library is not None:
+                cancel_warm_up(None)
+                warm_up(library)
 
 
 if __name__ == "__main__":

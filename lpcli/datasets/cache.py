@@ -16,7 +16,7 @@ from lpcli.tasks.dataset import Dataset
 
 log = logging.getLogger(__name__)
 
-_READER_REVISION = 8  # raise it when equal files stop giving an equal dataset
+_READER_REVISION = 9  # raise it when equal files, or a built-in name, give another dataset
 
 
 def read_through_cache(

@@ -4,6 +4,7 @@ import typing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from lpcli.datasets.cache import read_through_cache
 from lpcli.datasets.sources import dirlinkbench, ogb
 from lpcli.datasets.sources.attributed import heterophilous, planetoid, webkb
 from lpcli.datasets.sources.gowalla import GowallaFiles
@@ -50,10 +51,17 @@ class BuiltIn:
         return True
 
     def load(self, name: str, data_dir: Path | None) -> Dataset:
-        """Generate the built-in graph called `name`. `data_dir` is not used."""
-        from lpcli.datasets.sources.builtin import GENERATORS  # which imports networkx
+        """Open the built-in graph called `name`. `data_dir` is not used.
 
-        return GENERATORS[name]()
+        It is cached, because the libraries that make and describe it are slow to import.
+        """
+
+        def generate() -> Dataset:
+            from lpcli.datasets.sources.builtin import GENERATORS
+
+            return GENERATORS[name]()
+
+        return read_through_cache(name, [], generate, options=name)
 
 
 @dataclass(frozen=True)

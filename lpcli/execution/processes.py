@@ -4,19 +4,21 @@ Each library has a server of its own, because LightGBM and torch must not share 
 brings an OpenMP runtime. On macOS a fork is unsafe once system libraries are loaded.
 """
 
+from __future__ import annotations
+
 import atexit
 import multiprocessing
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from functools import cache
 from multiprocessing.process import BaseProcess
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import psutil
 
-from lpcli.models.declaration import Library
+if TYPE_CHECKING:  # a server starts sooner if this module does not wait for the models' imports
+    from lpcli.models.declaration import Library
 
 _FORKS = sys.platform == "linux"
 _PRELOADED: dict[Library, list[str]] = {
@@ -31,10 +33,27 @@ _PRELOADED: dict[Library, list[str]] = {
 }
 
 
+class _Server(NamedTuple):
+    """A running fork server: multiprocessing's handle on it, and the processes that it began."""
+
+    handle: Any
+    processes: set[psutil.Process]
+
+
+_servers: dict[Library, _Server] = {}
+
+
 def warm_up(library: Library) -> None:
     """Start importing `library` for the workers, beside whatever the caller does next."""
     if _FORKS:
         _fork_server(library)
+
+
+def cancel_warm_up(library: Library) -> None:
+    """Stop importing `library`, after it turned out that no worker will need it."""
+    if library in _servers:
+        for process in _servers.pop(library).processes:
+            kill(process)
 
 
 def start_process(library: Library, target: Callable[..., None], *arguments: object) -> BaseProcess:
@@ -61,16 +80,23 @@ def kill(process: psutil.Process) -> None:
         process.kill()
 
 
-@cache
 def _fork_server(library: Library) -> Any:
-    """Start the server that imports `library` and forks its workers, or return the running one."""
+    """Give the server that imports `library` and forks its workers. Start it if need be."""
+    if library not in _servers:
+        _servers[library] = _start_server(library)
+    return _servers[library].handle
+
+
+def _start_server(library: Library) -> _Server:
+    """Start a fork server that imports `library`."""
     from multiprocessing import forkserver, resource_tracker
 
     resource_tracker.ensure_running()
     earlier = psutil.Process().children()
-    server = forkserver.ForkServer()
-    server.set_forkserver_preload(["lpcli.execution.preload", *_PRELOADED[library]])
-    server.ensure_running()
-    for process in set(psutil.Process().children()) - set(earlier):
+    handle = forkserver.ForkServer()
+    handle.set_forkserver_preload(["lpcli.execution.preload", *_PRELOADED[library]])
+    handle.ensure_running()
+    started = set(psutil.Process().children()) - set(earlier)
+    for process in started:
         atexit.register(kill, process)  # or its imports could outlast a short command
-    return server
+    return _Server(handle, started)

@@ -6,7 +6,6 @@ For each pair, `subgraph_nodes` chooses the nodes, `subgraph_matrix` links and w
 
 import threading
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -57,12 +56,6 @@ class Subgraphs(NamedTuple):
     def num_pairs(self) -> int:
         return len(self.starts) - 1
 
-    def parts(self, count: int) -> list["Subgraphs"]:
-        """Cut the batch into at most `count` smaller batches, with about as many rows each."""
-        even_cuts = np.linspace(0, len(self.nodes), count + 1)
-        cuts = np.unique(self.starts.searchsorted(even_cuts))
-        return [self._slice(first, last) for first, last in pairwise(cuts.tolist())]
-
     def directed(self, indptr: Ints, indices: Ints) -> "Subgraphs":
         """Reweigh the batch so that messages follow only the links of a directed graph.
 
@@ -73,24 +66,6 @@ class Subgraphs(NamedTuple):
             self.nodes, self.indptr, self.indices, indptr, indices
         )
         return self._replace(weights=weights, transposed_weights=transposed)
-
-    def _slice(self, first: int, last: int) -> "Subgraphs":
-        """Make a batch of the subgraphs from `first` up to `last`, with a `capped` of 0."""
-        start = int(self.starts[first])
-        stop = int(self.starts[last])
-        entries = slice(self.indptr[start], self.indptr[stop])
-        transposed = self.transposed_weights
-        return Subgraphs(
-            starts=self.starts[first : last + 1] - start,
-            nodes=self.nodes[start:stop],
-            labels=self.labels[start:stop],
-            indptr=self.indptr[start : stop + 1] - entries.start,
-            indices=self.indices[entries] - start,
-            weights=self.weights[entries],
-            pair_features=self.pair_features[first:last],
-            capped=0,
-            transposed_weights=None if transposed is None else transposed[entries],
-        )
 
 
 class SubgraphExtractor:

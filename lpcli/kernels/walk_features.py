@@ -23,7 +23,7 @@ A pair is (u, v), or (low, high). With P the transition matrix of a random walk,
 import numpy as np
 
 from lpcli.arrays import Floats, Ints, Pairs
-from lpcli.kernels.jit import kernel
+from lpcli.kernels.jit import borrowing_kernel, kernel
 from lpcli.kernels.randomness import below, mix
 
 _STEPS = 4  # from each end, so that walks of up to twice as many are seen
@@ -117,7 +117,7 @@ def _walk_from(
     return int(size)
 
 
-@kernel
+@borrowing_kernel
 def _take_step(
     indptr: Ints,
     indices: Ints,
@@ -142,21 +142,28 @@ def _take_step(
     for node in reached[:size]:
         has_walk = walks[node, slot - 1] > 0
         num_links += has_walk * (indptr[node + 1] - indptr[node])
+        if num_links > budget:
+            break
 
     carried = 0.5  # the fraction of a sampled link that earlier nodes left over
     for node in reached[:size]:
         chance = walks[node, slot - 1]
+        if chance == 0:
+            continue
         degree = indptr[node + 1] - indptr[node]
-        num_followed = degree if chance > 0 else 0
-        share = chance / degree
-        offset = np.int64(0)
-        if num_links > budget and 0 < chance * budget < degree:
+        if num_links > budget and chance * budget < degree:
             # Systematic sampling: each link's expected share is its exact one.
             carried += chance * budget
+            if carried < 1:
+                continue
             num_followed = int(carried)
             carried -= num_followed
             share = 1 / budget
             offset = below(mix(np.uint64(source * len(indptr) + node)), degree)
+        else:
+            num_followed = degree
+            share = chance / degree
+            offset = np.int64(0)
         copies = share * degree / chance  # how many links each sampled one stands for
         damped_copies = copies / np.sqrt(degree)
         for nth in range(num_followed):
@@ -173,7 +180,7 @@ def _take_step(
     return size
 
 
-@kernel
+@borrowing_kernel
 def _describe_end(
     indptr: Ints, source: int, walks: Floats, reached: Ints, features: Floats
 ) -> None:
@@ -193,7 +200,7 @@ def _describe_end(
         features[_REACH_3] += here[_DEPTH] <= 3 and node != source
 
 
-@kernel
+@borrowing_kernel
 def _join_walks(
     indptr: Ints,
     indices: Ints,

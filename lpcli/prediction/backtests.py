@@ -17,13 +17,12 @@ from lpcli.prediction.accuracy import (
 )
 from lpcli.prediction.calibration import Calibration
 from lpcli.prediction.record import BacktestRecord
-from lpcli.prediction.search import Audience, Scope, SearchRequest
+from lpcli.prediction.search import FEWEST_BACKTESTED_NODES, Audience, Scope, SearchRequest
 from lpcli.prediction.trials import Trial, Trials
 
 USUAL_LIST_LENGTH = 10  # of the lists that the probabilities are fitted to
 
 # So many nodes are tried that have a hidden link, and as many that have none.
-_FEWEST_NODES = 20
 _FEWEST_NODES_WITH_ROWS = 200
 _MOST_NODES = 2000
 _SHARE_OF_A_SEARCH = 0.15  # of the pairs that a search may score, for each of the two groups
@@ -128,7 +127,8 @@ class Backtests:
         key = _describe(audience, scope, length, among)
         if key not in self._tried:
             affordable = int(_SHARE_OF_A_SEARCH * self._search_pairs) // max(scope.width, 1)
-            fewest = _FEWEST_NODES_WITH_ROWS if scope.kind == "own rows" else _FEWEST_NODES
+            has_rows = scope.kind == "own rows"
+            fewest = _FEWEST_NODES_WITH_ROWS if has_rows else FEWEST_BACKTESTED_NODES
             most = min(max(affordable, fewest), _MOST_NODES)
             self._tried[key] = [
                 lists

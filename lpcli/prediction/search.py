@@ -17,6 +17,9 @@ from lpcli.models.base import Progress
 from lpcli.models.ranker import Ranker
 from lpcli.tasks.candidates import Candidates
 
+# A backtest tries at least so many nodes that have a hidden link, and as many that have none.
+FEWEST_BACKTESTED_NODES = 20
+
 _FEW_PAIRS = 200_000  # so many are all scored, even by a model that has rows of its own
 # The usual length of each node's shortlist, in a search of the whole graph and for single nodes.
 _SHORTLIST_FOR_THE_GRAPH = 16
@@ -102,6 +105,10 @@ def choose_scope(
         limit = min(limit, _FEW_PAIRS)
         if ranker.retrieves:  # which is slow on every pair, so a node's list is that of --per-node
             total = max(total, _count_all_pairs(candidates))
+    elif request.per_node and not request.user_set_limit and request.among is None:
+        # For a few nodes, the backtest of the search scores more pairs than the search itself.
+        pairs_per_node = total // len(nodes)
+        total = max(total, 2 * FEWEST_BACKTESTED_NODES * pairs_per_node)
     if total <= limit:
         return Scope("every pair", int(candidates.count_present(nodes).max()))
     if can_use_own_rows:

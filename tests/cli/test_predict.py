@@ -1,6 +1,7 @@
 import csv
 import io
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import networkx as nx
@@ -112,6 +113,19 @@ def test_a_large_graph_is_searched_through_candidates_whose_recall_is_reported(l
     assert narrowed.json["candidates"] <= 8000
     assert 0.3 < narrowed.json["trust"]["candidate_recall"] < 1
     assert "The candidates held" in narrowed.err
+
+
+def test_one_node_gets_a_shortlist_where_the_backtest_of_all_its_pairs_is_too_long(
+    lpcli, monkeypatch
+):
+    folder = train(lpcli, "gae --dataset demo --set epochs=2")
+    # One node of `demo` has under 400 candidates, and the smallest backtest has 40 times as many.
+    monkeypatch.setitem(MODELS, "gae", replace(MODELS["gae"], search_pairs=5000))
+    by_default = lpcli("predict --node 3 --json", folder).json
+    with_own_limit = lpcli("predict --node 3 --max-pairs 5000 --json", folder).json
+    assert not by_default["exhaustive"]
+    assert by_default["candidates"] <= 200
+    assert with_own_limit["exhaustive"]
 
 
 @pytest.mark.parametrize(

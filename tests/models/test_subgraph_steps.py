@@ -6,7 +6,6 @@ import torch
 from torch.utils._pytree import tree_leaves
 
 from lpcli.kernels.top_k import highest_rows
-from lpcli.models.base import Context
 from lpcli.models.sparse import constant_product
 from lpcli.models.subgraph.dgcnn import _GatherTanh, highest_rows_by_one_sort
 from lpcli.models.transfer import packed, unpacked
@@ -47,27 +46,6 @@ def test_attention_among_few_tokens_equals_that_among_many(monkeypatch):
     expected = score(GRAPH.links)
     monkeypatch.setattr("lpcli.models.subgraph.transformer._FEW_TOKENS", 0)
     np.testing.assert_allclose(score(GRAPH.links), expected, atol=1e-4)
-
-
-@pytest.mark.parametrize(
-    "graph", [GRAPH, random_digraph(60, 300, dimensions=4)], ids=["plain", "directed"]
-)
-def test_a_step_that_threads_share_has_the_whole_steps_gradients(graph):
-    found = []
-    for threads in (1, 3):
-        model = build(
-            "sieg",
-            graph,
-            Context(threads=threads),
-            dropout=0,
-            feature_dropout=0,
-            transformer_dropout=0,
-        )
-        randomise(model).make_optimizers()
-        model.network.train()
-        loss = model.step(*next(iter(model.batches())))
-        found.append([loss, *(parameter.grad for parameter in model.network.parameters())])
-    close(*found)
 
 
 def test_a_batch_survives_being_sent_in_one_piece():

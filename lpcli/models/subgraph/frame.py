@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -56,7 +56,7 @@ class SubgraphModel(NeuralModel[SettingsT, Inputs]):
             order = self.random.permutation(len(pairs))
             labels = on_device(order < len(positives), self.device, torch.float32)
             stream = self._map_subgraphs(
-                self._training_inputs,
+                partial(self._inputs, graph=self.train),
                 extractor,
                 chunks(pairs[order], self.settings.batch_size),
                 self.settings.batch_nodes,
@@ -87,10 +87,6 @@ class SubgraphModel(NeuralModel[SettingsT, Inputs]):
         if self.device.type == "cpu":  # where the network is nine tenths of the work
             return self.context.threads // 4
         return min(self.context.threads - 1, _MOST_GPU_EXTRACTION_THREADS)
-
-    def _training_inputs(self, subgraphs: Subgraphs) -> Any:
-        """Turn subgraphs of the training graph into the inputs that `step` takes."""
-        return self._inputs(subgraphs, self.train)
 
     def _score_on_cpu(self, graph: Graph, extractor: SubgraphExtractor, pairs: Pairs) -> Floats:
         """Score pairs in small batches, each of which one thread both extracts and scores.
