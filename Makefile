@@ -25,6 +25,7 @@ lint: $(INSTALLED)
 
 docs: $(INSTALLED)
 	$(BIN)/python -m docs.tables $(RUNS)
+	$(BIN)/python -m docs.draw_pictures
 
 site: $(INSTALLED)
 	$(BIN)/mkdocs build --strict
@@ -48,6 +49,8 @@ benchmark-scale: $(INSTALLED)
 	$(BIN)/python -m benchmarks.events
 	$(BIN)/python -m benchmarks.regret
 	$(BIN)/python -m benchmarks.signs
+	rm -rf build/0.2.0 && mkdir -p build/0.2.0 && git archive 6e4f669 | tar -x -C build/0.2.0
+	$(BIN)/python -m benchmarks.waiting build/0.2.0
 
 gpu-check: $(INSTALLED)
 	$(BIN)/python -c 'import sys, torch; sys.exit(0 if torch.cuda.is_available() else "torch sees no CUDA GPU")'

@@ -3,6 +3,9 @@
 Some sources are each scored against random nodes of a graph of citation2's shape, with citation2's
 preset, or against all nodes of a named graph. The weights are untrained, and the time includes
 the filling of the cache.
+
+citation2's whole test would take hours, so the lists are a sample of it. Their nodes come from a
+random part of the graph, which is so small that a node recurs as often as in the whole test.
 """
 
 import argparse
@@ -20,6 +23,7 @@ from lpcli.models.base import Context
 from lpcli.models.registry import MODELS
 from lpcli.models.subgraph.frame import SubgraphModel
 
+LISTS = 600
 NEGATIVES = 1000
 LISTS_PER_NODE = 86_596 / 2_927_963  # as in citation2's test, so that a node recurs 30 times
 SOURCES_OF_A_FULL_RANKING = 20
@@ -28,13 +32,14 @@ PAIRS_OF_WHOLE_SUBGRAPHS = 30_000
 
 
 def citation_lists(scale, random):
-    """Make a graph of citation2's shape, and as many lists of random pairs as its test has."""
+    """Make a graph of citation2's shape, and some lists of random pairs like those of its test."""
     shape = SHAPES["citation2"]
     num_nodes = round(scale * shape.nodes)
     links = draw_links(shape, num_nodes, round(scale * shape.links), random)
     features = random.standard_normal((num_nodes, 128), np.float32)
-    sources = random.integers(num_nodes, size=round(LISTS_PER_NODE * num_nodes)).repeat(NEGATIVES)
-    pairs = np.column_stack([sources, random.integers(num_nodes, size=len(sources))])
+    sources = random.integers(num_nodes, size=LISTS).repeat(NEGATIVES)
+    part = random.choice(num_nodes, round(LISTS / LISTS_PER_NODE), replace=False)
+    pairs = np.column_stack([sources, random.choice(part, len(sources))])
     return Graph.from_rows(num_nodes, links, features), pairs
 
 
@@ -53,7 +58,7 @@ def pairs_per_second(scorer, pairs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("graphs", nargs="*", default=["citation2", "cora", "pubmed"])
-    parser.add_argument("--scale", type=float, default=0.03, help="of citation2's size")
+    parser.add_argument("--scale", type=float, default=1.0, help="of citation2's size")
     add_data_option(parser)
     arguments = parser.parse_args()
     hardware = claim_hardware("cpu", None)

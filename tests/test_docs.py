@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from docs.draw_pictures import LEADERBOARD, leaderboard_svg
 from docs.tables import regenerated, with_results
 from lpcli.experiments.suites.suite_files import bundled_suites, read_with_includes
 from lpcli.models.registry import MODELS
@@ -28,6 +29,10 @@ by_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 def test_the_generated_tables_are_current():
     assert [page for page, text in regenerated() if page.read_text("utf-8") != text] == []
+
+
+def test_the_picture_of_the_leaderboard_is_current():
+    assert LEADERBOARD.read_text("utf-8") == leaderboard_svg()
 
 
 def test_a_results_table_is_written_from_runs_unless_they_would_leave_it_emptier(lpcli):
@@ -88,18 +93,18 @@ def run_command(lpcli, words, monkeypatch, absent_data):
             pass
         case ["lpcli", *arguments]:
             outcome = lpcli("", *shortened(arguments), status=None)
-            lacks_data = absent_data in arguments and "need no download" in outcome.err
+            lacks_data = set(absent_data) & set(arguments) and "need no download" in outcome.err
             lacks_gpu = "CUDA GPUs" in outcome.err
             assert outcome.status == 0 or lacks_data or lacks_gpu, (words, outcome.err)
         case _:
             pytest.fail(f"no test runs {words}")
 
 
-def run_page(page, lpcli, monkeypatch, absent_data=None):
+def run_page(page, lpcli, monkeypatch, absent_data=()):
     """Run a page's commands and examples in their order.
 
     Args:
-        absent_data: The dataset or suite whose commands may fail because they cannot download it.
+        absent_data: The datasets and suites whose commands may fail for want of a download.
     """
     monkeypatch.setenv("SLURM_ARRAY_TASK_ID", "1")
     for language, file, text in blocks(page):
@@ -115,16 +120,16 @@ def run_page(page, lpcli, monkeypatch, absent_data=None):
             run_command(lpcli, next(commands(span)), monkeypatch, absent_data)
 
 
-def test_the_readme_runs_offline_except_for_the_papers_table(lpcli, monkeypatch):
+def test_the_readme_runs_offline_except_for_the_papers_data(lpcli, monkeypatch):
     Path("my_gnn.py").write_text(example_file("extending", "my_gnn.py"), "utf-8")
-    run_page(README, lpcli, monkeypatch, absent_data="cora")
+    run_page(README, lpcli, monkeypatch, absent_data=["cora", "heterophily.yaml"])
 
 
 def test_the_readme_reproduces_the_papers_table(lpcli, monkeypatch, real_data):
     monkeypatch.setenv("LPCLI_DATA", str(real_data("cora")))
-    [text] = [text for language, _, text in blocks(README) if language == "sh" and "cora" in text]
+    [text] = [text for kind, _, text in blocks(README) if kind == "sh" and "sieg-table4" in text]
     [words] = commands(text)
-    run_command(lpcli, words, monkeypatch, absent_data=None)
+    run_command(lpcli, words, monkeypatch, absent_data=())
 
 
 @pytest.mark.parametrize("page", PAGES_WITHOUT_DATA, ids=lambda page: page.name)
@@ -136,7 +141,7 @@ def test_a_page_runs_without_datasets(page, lpcli, monkeypatch):
 @pytest.mark.parametrize("page", PAGES_WITH_DATA, ids=lambda page: page.name)
 def test_a_page_runs_on_the_real_datasets(page, lpcli, monkeypatch, real_data):
     monkeypatch.setenv("LPCLI_DATA", str(real_data("cora")))
-    run_page(page, lpcli, monkeypatch, absent_data="ogb")  # most of its graphs are too large
+    run_page(page, lpcli, monkeypatch, absent_data=["ogb"])  # most of its graphs are too large
 
 
 def test_the_benchmarks_that_the_manual_names_can_be_imported():
