@@ -26,11 +26,13 @@ class Job:
     Attributes:
         code: The source of its model, if that is from outside lpcli.
         command: The command line that repeats the run, for its record.
+        variant: The title of its row, if other rows of the command have the same model.
     """
 
     spec: RunSpec
     code: OutsideCode | None = None
     command: str | None = None
+    variant: str | None = None
 
     @property
     def name(self) -> str:
@@ -38,8 +40,8 @@ class Job:
         return self.spec.name
 
     def __str__(self) -> str:
-        """Name the job for messages, by its run's model, dataset and seed."""
-        return str(self.spec)
+        """Name the job for messages, by its run's model, dataset and seed, and by any variant."""
+        return f"{self.spec} ({self.variant})" if self.variant else str(self.spec)
 
     @property
     def model(self) -> Declaration:

@@ -1,5 +1,6 @@
 """The runs that some grids need, checked against the data and against what is already done."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -141,8 +142,11 @@ def look_up_runs(plan: Plan, store: Store, force: bool) -> Results:
     finished = {}
     failures = {}
     todo = {}
+    rows = {(cell.model.name, cell.row.title) for cell in plan.cells}
+    rows_of_model = Counter(model for model, _ in rows)
     for cell in plan.cells:
         source = cell.column.source
+        variant = cell.row.title if rows_of_model[cell.model.name] > 1 else None
         specs = plan.specs(cell)
         if plan.is_settled(cell):
             for spec in specs:
@@ -157,7 +161,8 @@ def look_up_runs(plan: Plan, store: Store, force: bool) -> Results:
             if run:
                 finished[spec.name] = run
             else:
-                todo[spec.name] = Job(spec, cell.model.code, command), plan.datasets[source]
+                job = Job(spec, cell.model.code, command, variant)
+                todo[spec.name] = job, plan.datasets[source]
     return Results(plan, finished, failures, todo)
 
 

@@ -70,8 +70,8 @@ class SearchSummary:
             )
         if self.rule:
             sentences.append(
-                f"The scores of linked nodes are those of a simple rule, {self.rule}, because "
-                "the trees did no better on held-out links."
+                f"A simple rule, {self.rule}, scored the nodes that have links, because the "
+                "trees did no better on held-out links."
             )
         if self.changed_file:
             sentences.append(

@@ -202,3 +202,10 @@ def test_varying_the_depth_shows_the_parameter_counts(lpcli):
 
     assert sizes("gcn")["layers=4"] - sizes("gcn")["layers=1"] == 3 * (64 * 64 + 64)
     assert sizes("graff-lp")["layers=4"] == sizes("graff-lp")["layers=1"]
+
+
+def test_the_progress_tells_the_variants_of_one_model_apart(lpcli):
+    progress = lpcli("ablate katz --dataset lesmis --vary beta=0.01,0.1").err
+    assert "katz on lesmis, seed 0 (beta=0.01): test AUC" in progress
+    assert "katz on lesmis, seed 0 (beta=0.1): test AUC" in progress
+    assert "katz on lesmis, seed 1: test AUC" in lpcli("train katz --dataset lesmis --seed 1").err
