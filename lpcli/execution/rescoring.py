@@ -126,6 +126,6 @@ def _describe_changes(part: str, stored: Metrics, fresh: Metrics) -> list[str]:
             continue
         if abs(value - before) >= _SMALLEST_DIFFERENCE:
             title = metric_title(metric)
-            stored = f"where the stored run has {100 * before:.2f}"
-            changes.append(f"{part} {title} {100 * value:.2f}, {stored}")
+            contrast = f"where the stored run has {100 * before:.2f}"
+            changes.append(f"{part} {title} {100 * value:.2f}, {contrast}")
     return changes
