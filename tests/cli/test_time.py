@@ -122,7 +122,7 @@ def test_a_forecast_states_its_horizon_and_its_backtest(lpcli):
     assert "forecast for the 10 days after the last event" in outcome.err
     assert outcome.json["horizon"] == 10 * 86_400
     trust = outcome.json["trust"]
-    assert f"recency {trust['recency_precision']:.1%}" in outcome.err
+    assert f"{trust['recency_precision']:.1%} for ranking by recency" in outcome.err
     assert min(trust["precision"], trust["recency_precision"]) > trust["chance"]
     assert {row["note"] for row in outcome.json["predictions"]} >= {"known link"}
 

@@ -74,7 +74,7 @@ def test_a_worker_that_dies_or_hangs_costs_one_cell_until_the_next_run(lpcli):
     assert {c["label"]: (c["status"], (c["reason"] or "")[:25]) for c in outcome.json["cells"]} == {
         "die": ("failed", "its worker was killed, wh"),
         "exit": ("failed", "its worker exited with st"),
-        "hang": ("timed out", "it ran longer than --timeout 5."),
+        "hang": ("timed out", "it ran longer than --time"),
         "nothing": ("ok", ""),
     }
     logs = {json.loads(path.read_text())["log"] for path in Path("runs/failures").iterdir()}

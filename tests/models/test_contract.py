@@ -1,5 +1,6 @@
 """What every registered model, and each variant that it declares, must do."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -191,7 +192,8 @@ def test_a_table_of_the_training_nodes_breaks_the_contract_unless_it_is_declared
 def test_knows_nothing_of_the_future(name, hardware, tmp_path):
     contract = Contract(MODELS[name], quick(name, {}, brief=True), hardware, Store(tmp_path))
     assert contract.stays_at_chance_in_time()
-    assert int(contract.ignores_later_events().split()[4]) > 140
+    unchanged_scores = re.search(r"\d+", contract.ignores_later_events())[0]
+    assert int(unchanged_scores) > 140
 
 
 @pytest.mark.parametrize("name", [name for name, model in MODELS.items() if model.needs == "time"])

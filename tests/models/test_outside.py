@@ -203,7 +203,7 @@ def test_a_report_finds_a_run_of_format_1_that_alone_fits_its_row(lpcli):
     path.write_text(json.dumps(record))
     outcome = lpcli("report --suite s.yaml --json")
     assert outcome.json["cells"] == [cell]
-    assert "have not recorded its defaults" in outcome.err
+    assert "have not recorded its default settings" in outcome.err
 
 
 def test_a_model_gets_the_direction_only_if_it_says_that_it_uses_it(lpcli):

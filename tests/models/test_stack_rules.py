@@ -153,7 +153,7 @@ def test_train_and_predict_say_that_a_rule_is_delivered(lpcli):
     [run] = Path("runs").glob("stack-*")
     rule = lpcli("predict", run, "--top", 3, "--json").json["delivered_rule"]
     summary = lpcli("predict", run, "--top", 3).err
-    assert f"a simple rule, {rule}, because" in " ".join(summary.split())
+    assert f"A simple rule, {rule}, scored" in " ".join(summary.split())
 
 
 def timed_links(sizes):
