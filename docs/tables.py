@@ -12,6 +12,7 @@ import yaml
 
 import lpcli
 from docs.headlines import paper_rows, reference_report, stack_rows
+from docs.reference_cells import coverage_rows
 from lpcli.datasets.catalog import SOURCES
 from lpcli.models.registry import MODELS
 from lpcli.reports.formats.markdown import markdown_grid, markdown_notes
@@ -48,6 +49,7 @@ NAMED_TABLES = {
     "datasets": dataset_rows,
     "papers": paper_rows,
     "stack": stack_rows,
+    "coverage": coverage_rows,
 }
 
 
