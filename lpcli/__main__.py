@@ -28,7 +28,8 @@ def _start_workers_early(arguments: list[str]) -> None:
         case ["train" | "tune" | "ablate", model_name, *_]:
             from lpcli.execution.processes import cancel_warm_up, warm_up
 
-            # Looking the model up takes a quarter of a second, so begin with the plainest workers.
+            # Importing the registry takes a quarter of a second. Until it names the model's
+            # library, prepare the workers that need none, as the heuristics do.
             warm_up(None)
             from lpcli.models.registry import MODELS
 

@@ -53,7 +53,8 @@ class BuiltIn:
     def load(self, name: str, data_dir: Path | None) -> Dataset:
         """Open the built-in graph called `name`. `data_dir` is not used.
 
-        It is cached, because the libraries that make and describe it are slow to import.
+        The graph is cached. Generating it needs networkx, and computing its statistics needs SciPy,
+        and both are slow to import.
         """
 
         def generate() -> Dataset:

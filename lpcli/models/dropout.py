@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 
 class Dropout(nn.Dropout):
-    """Acts as torch's dropout, but on a CPU too keeps its mask as booleans instead of floats."""
+    """Dropout that stores its mask as booleans. On a CPU, torch's own class stores floats."""
 
     def forward(self, values: Tensor) -> Tensor:
         """In training, zero a random share `p` of the values, and scale up the others."""

@@ -52,7 +52,7 @@ class FileTable:
         return self.header or [str(column + 1) for column in range(self.num_columns)]
 
     def name_or_number(self, column: int) -> str:
-        """Name a column as an option such as --time would: by its name, or else from 1."""
+        """Give a column's name or, if it has none, its number counted from 1."""
         return self.names[column] or str(column + 1)
 
     @property
