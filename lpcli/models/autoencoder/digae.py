@@ -11,9 +11,9 @@ from lpcli.models.autoencoder.declarations import DigaeSettings
 from lpcli.models.base import Context
 from lpcli.models.features import FeatureLinear, FeatureRows
 from lpcli.models.node.clipping import clip_before_each_step
-from lpcli.models.node.decoders import ends
 from lpcli.models.node.frame import NodeModel
 from lpcli.models.node.messages import MessageGraph
+from lpcli.models.node.pair_vectors import ends
 from lpcli.models.normalisation import NormalisingModel
 from lpcli.models.sparse import constant_product
 from lpcli.tasks.training_negatives import FixedNegatives

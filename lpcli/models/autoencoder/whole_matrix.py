@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from lpcli.arrays import Pairs
-from lpcli.models.node.decoders import pair_products
+from lpcli.models.node.pair_vectors import pair_products
 
 _ENTRIES_AT_ONCE = 2**21
 

@@ -11,9 +11,10 @@ from lpcli.graph.graph import Graph
 from lpcli.models.base import Training, Validate
 from lpcli.models.embedding.declarations import Node2vecSettings
 from lpcli.models.features import NodeFeatures
-from lpcli.models.node.decoders import mlp_head, pair_products
+from lpcli.models.node.decoders import mlp_head
 from lpcli.models.node.frame import NodeModel
 from lpcli.models.node.messages import MessageGraph
+from lpcli.models.node.pair_vectors import pair_products
 from lpcli.models.node.skip_gram import SkipGram
 from lpcli.models.normalisation import NormalisingModel
 from lpcli.models.transfer import on_device

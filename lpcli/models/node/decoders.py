@@ -9,28 +9,12 @@ from torch import Tensor, nn
 
 from lpcli.arrays import Pairs
 from lpcli.kernels.neighbours import common_neighbour_sums
+from lpcli.models.dropout import Dropout
 from lpcli.models.node.declarations import GnnSettings
 from lpcli.models.node.messages import MessageGraph
+from lpcli.models.node.pair_vectors import pair_products
 from lpcli.models.node.settings import DecoderSettings
 from lpcli.models.transfer import on_device
-
-
-def pair_index(pairs: Pairs, device: torch.device) -> Tensor:
-    """Put [pairs, 2] node numbers on the device as [2, pairs], like PyG's `edge_label_index`."""
-    return on_device(np.ascontiguousarray(pairs.T), device)
-
-
-def ends(vectors: Tensor, pairs: Pairs) -> tuple[Tensor, Tensor]:
-    """Look up the vectors of the pairs' first nodes, and those of their second nodes."""
-    first, second = pair_index(pairs, vectors.device)
-    # Unlike that of `vectors[...]`, the gradient of index_select repeats on several threads.
-    return vectors.index_select(0, first), vectors.index_select(0, second)
-
-
-def pair_products(vectors: Tensor, pairs: Pairs) -> Tensor:
-    """Multiply the vectors of each pair's two nodes elementwise, which gives z_u ⊙ z_v."""
-    first, second = ends(vectors, pairs)
-    return first * second
 
 
 def mlp_head(width: int, settings: DecoderSettings) -> nn.Module:
@@ -39,7 +23,7 @@ def mlp_head(width: int, settings: DecoderSettings) -> nn.Module:
     for _ in range(settings.decoder_layers):
         layers.append(nn.Linear(width, settings.decoder_hidden))
         layers.append(nn.ReLU())
-        layers.append(nn.Dropout(settings.decoder_dropout))
+        layers.append(Dropout(settings.decoder_dropout))
         width = settings.decoder_hidden
     return nn.Sequential(*layers, nn.Linear(width, 1), nn.Flatten(0))
 

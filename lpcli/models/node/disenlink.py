@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from lpcli.arrays import Pairs
 from lpcli.models.features import FeatureLinear, FeatureRows
 from lpcli.models.node.declarations import DisenLinkSettings
-from lpcli.models.node.decoders import pair_products
 from lpcli.models.node.frame import NodeModel
 from lpcli.models.node.messages import MessageGraph
+from lpcli.models.node.pair_vectors import pair_products
 from lpcli.models.sparse import entry_dots, product
 
 _LARGEST_EXPONENT = 10

@@ -34,10 +34,11 @@ from torch import Tensor, nn
 from lpcli.arrays import Pairs
 from lpcli.models.features import FeatureRows
 from lpcli.models.node.declarations import GraffSettings
-from lpcli.models.node.decoders import ends, mlp_head, mlp_or_dot_decoder
+from lpcli.models.node.decoders import mlp_head, mlp_or_dot_decoder
 from lpcli.models.node.frame import NodeModel
 from lpcli.models.node.layers import linear_encoder
 from lpcli.models.node.messages import MessageGraph
+from lpcli.models.node.pair_vectors import ends
 from lpcli.models.sparse import TensorCsr, symmetric_product
 
 

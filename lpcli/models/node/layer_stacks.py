@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from torch import Tensor, nn
 
+from lpcli.models.dropout import Dropout
 from lpcli.models.features import FeatureRows
 from lpcli.models.node.declarations import (
     AgdnSettings,
@@ -61,7 +62,7 @@ class LayerStack(nn.Module):
 
         num_gaps = 0 if self.residual else settings.layers - 1
         self.between = nn.ModuleList(
-            nn.Sequential(*optional_batch_norm(settings), nn.ReLU(), nn.Dropout(settings.dropout))
+            nn.Sequential(*optional_batch_norm(settings), nn.ReLU(), Dropout(settings.dropout))
             for _ in range(num_gaps)
         )
 

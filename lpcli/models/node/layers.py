@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import leaky_relu, normalize
 
+from lpcli.models.dropout import Dropout
 from lpcli.models.features import FeatureLinear, FeatureRows, glorot_linear
 from lpcli.models.node.declarations import GnnSettings
 from lpcli.models.node.messages import MessageGraph
@@ -24,7 +25,7 @@ def linear_encoder(dimensions: int, settings: GnnSettings) -> nn.Module:
     paper calls it F_enc (Section 4.1), and puts it in front of every model that it compares.
     """
     linear = FeatureLinear(dimensions, settings.hidden, bias=False)
-    return nn.Sequential(linear, *optional_batch_norm(settings), nn.Dropout(settings.dropout))
+    return nn.Sequential(linear, *optional_batch_norm(settings), Dropout(settings.dropout))
 
 
 def optional_batch_norm(settings: GnnSettings) -> list[nn.Module]:
@@ -134,7 +135,7 @@ class AgdnLayer(GatLayer):
         self.hop_vectors = _glorot_parameter(hops + 1, width)
         self.hop_attention = _glorot_parameter(2, width)
         self.residual = glorot_linear(dimensions, width)
-        self.dropout = nn.Dropout(attention_dropout)
+        self.dropout = Dropout(attention_dropout)
 
     def forward(self, vectors: FeatureRows, messages: MessageGraph) -> Tensor:
         """Spread the vectors over the hops, and add a linear map of the layer's input."""

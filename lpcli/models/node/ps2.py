@@ -12,13 +12,15 @@ from torch.func import functional_call
 from lpcli.arrays import Pairs
 from lpcli.graph.graph import Graph
 from lpcli.models.base import Training, Validate
+from lpcli.models.dropout import Dropout
 from lpcli.models.features import FeatureRows
 from lpcli.models.node.clipping import clip_before_each_step
 from lpcli.models.node.declarations import Ps2Settings
-from lpcli.models.node.decoders import ends, mlp_head
+from lpcli.models.node.decoders import mlp_head
 from lpcli.models.node.frame import NodeBatch, NodeModel
 from lpcli.models.node.layers import GcnLayer
 from lpcli.models.node.messages import MessageGraph
+from lpcli.models.node.pair_vectors import ends
 
 _LabelledBatch: TypeAlias = tuple[NodeBatch, Tensor]
 
@@ -34,7 +36,7 @@ class AllDepthsEncoder(nn.Module):
         super().__init__()
         input_widths = [dimensions] + [settings.hidden] * (settings.layers - 1)
         self.layers = nn.ModuleList(GcnLayer(width, settings.hidden) for width in input_widths)
-        self.between = nn.Sequential(nn.ReLU(), nn.Dropout(settings.dropout))
+        self.between = nn.Sequential(nn.ReLU(), Dropout(settings.dropout))
 
     def forward(self, nodes: FeatureRows, messages: MessageGraph) -> Tensor:
         """Give [nodes, layers, hidden]: each node's vector after each layer."""

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from lpcli.models.dropout import Dropout
 from lpcli.models.features import FeatureRows
 from lpcli.models.node.clipping import clip_before_each_step
 from lpcli.models.node.declarations import RefinedGaeSettings
@@ -30,7 +31,7 @@ class SmoothedFeatureEncoder(nn.Module):
         super().__init__()
         self.first = GcnLayer(dimensions, settings.hidden)
         self.between = nn.ModuleList(
-            nn.Sequential(nn.LayerNorm(settings.hidden), nn.Dropout(settings.dropout))
+            nn.Sequential(nn.LayerNorm(settings.hidden), Dropout(settings.dropout))
             for _ in range(settings.layers - 1)
         )
         self.alpha = nn.Parameter(torch.zeros(settings.layers))
@@ -84,7 +85,7 @@ class DeepHead(nn.Module):
         self.residual = settings.decoder_residual
         self.layers = nn.ModuleList(nn.Linear(width, width) for _ in range(num_layers))
         self.after = nn.ModuleList(
-            nn.Sequential(nn.LayerNorm(width), activation(), nn.Dropout(settings.dropout))
+            nn.Sequential(nn.LayerNorm(width), activation(), Dropout(settings.dropout))
             for _ in range(num_layers)
         )
         self.output = nn.Linear(width, 1)

@@ -8,8 +8,9 @@ from torch import Tensor, nn
 
 from lpcli.arrays import Pairs
 from lpcli.graph.graph import Graph, canonical
-from lpcli.models.node.decoders import ends
+from lpcli.models.dropout import Dropout
 from lpcli.models.node.frame import NodeModel, NodeNetwork
+from lpcli.models.node.pair_vectors import pair_products
 from lpcli.models.pairwise.declarations import CountSettings
 
 SettingsT = TypeVar("SettingsT", bound=CountSettings)
@@ -27,7 +28,7 @@ def lower_degree_first(graph: Graph, pairs: Pairs) -> Pairs:
 
 def norm_relu_dropout(width: int, dropout: float) -> nn.Sequential:
     """Make what follows a linear layer here: batch normalisation, a ReLU and dropout."""
-    return nn.Sequential(nn.BatchNorm1d(width), nn.ReLU(), nn.Dropout(dropout))
+    return nn.Sequential(nn.BatchNorm1d(width), nn.ReLU(), Dropout(dropout))
 
 
 def _hidden_layer(inputs: int, outputs: int, dropout: float) -> nn.Sequential:
@@ -67,8 +68,7 @@ class CountHead(nn.Module):
             counts = counts.asinh()
         parts = [self.from_counts(counts)]
         if self.from_ends:
-            first, second = ends(vectors, pairs)
-            parts.append(self.from_ends(first * second))
+            parts.append(self.from_ends(pair_products(vectors, pairs)))
         logits: Tensor = self.output(torch.cat(parts, dim=1))
         return logits[:, 0]
 

@@ -15,9 +15,9 @@ from lpcli.arrays import Array, Floats, Ints, Pairs
 from lpcli.graph.graph import Graph
 from lpcli.kernels.proximity import pagerank_rows
 from lpcli.models.features import FeatureLinear, FeatureRows
-from lpcli.models.node.decoders import ends
 from lpcli.models.node.frame import NodeModel
 from lpcli.models.node.messages import MessageGraph
+from lpcli.models.node.pair_vectors import ends
 from lpcli.models.pairwise.declarations import LpFormerSettings
 from lpcli.models.transfer import on_device
 

@@ -17,9 +17,10 @@ from lpcli.arrays import Pairs
 from lpcli.graph.graph import Graph
 from lpcli.kernels.shells import second_shells
 from lpcli.models.features import FeatureRows
-from lpcli.models.node.decoders import NoEncoder, ends
+from lpcli.models.node.decoders import NoEncoder
 from lpcli.models.node.layers import GcnLayer
 from lpcli.models.node.messages import MessageGraph
+from lpcli.models.node.pair_vectors import ends
 from lpcli.models.pairwise.counting import (
     CountHead,
     CountModel,

@@ -13,10 +13,11 @@ from torch import Tensor, nn
 from lpcli.arrays import Floats, Ints, Pairs, chunks
 from lpcli.graph.graph import Graph
 from lpcli.kernels.neighbours import neighbour_lists
+from lpcli.models.dropout import Dropout
 from lpcli.models.features import FeatureLinear, FeatureRows, orthogonal_embeddings
-from lpcli.models.node.decoders import ends
 from lpcli.models.node.frame import NodeModel
 from lpcli.models.node.messages import MessageGraph
+from lpcli.models.node.pair_vectors import pair_products
 from lpcli.models.pairwise.counting import lower_degree_first
 from lpcli.models.pairwise.declarations import NcncSettings, NcnSettings
 from lpcli.models.sparse import TensorCsr, product, symmetric_product
@@ -40,8 +41,8 @@ class WeightlessEncoder(nn.Module):
         super().__init__()
         self.layers = settings.layers
         self.embed = embed
-        self.before = nn.Dropout(settings.encoder_dropout)
-        self.after = nn.Dropout(settings.output_dropout)
+        self.before = Dropout(settings.encoder_dropout)
+        self.after = Dropout(settings.output_dropout)
         self.mixes_layers = settings.jumping_knowledge
         num_gains = self.layers if self.mixes_layers else int(learns_gain)
         self.gain = nn.Parameter(torch.randn(num_gains)) if num_gains else 1.0
@@ -66,7 +67,7 @@ def _hidden_layer(settings: NcnSettings, norm: bool = True) -> nn.Sequential:
     layer = nn.Sequential(nn.Linear(settings.hidden, settings.hidden))
     if norm:
         layer.append(nn.LayerNorm(settings.hidden))
-    layer.append(nn.Dropout(settings.dropout))
+    layer.append(Dropout(settings.dropout))
     layer.append(nn.ReLU())
     return layer
 
@@ -112,8 +113,7 @@ class NcnDecoder(nn.Module):
     def logits_from_sums(self, vectors: Tensor, pairs: Pairs, sums: Tensor) -> Tensor:
         """Combine each pair's sum over common neighbours with its ends' product into a logit."""
         neighbour_part = self.beta * self.from_neighbours(sums)
-        first, second = ends(vectors, pairs)
-        ends_part = self.from_ends(first * second)
+        ends_part = self.from_ends(pair_products(vectors, pairs))
         logits: Tensor = self.output(neighbour_part + ends_part)
         return logits
 

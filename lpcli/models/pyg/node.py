@@ -9,9 +9,10 @@ from torch import Tensor, nn
 from lpcli.arrays import Pairs
 from lpcli.models.base import Training, Validate
 from lpcli.models.features import FeatureLinear, FeatureRows, as_dense
-from lpcli.models.node.decoders import HadamardDecoder, pair_index
+from lpcli.models.node.decoders import HadamardDecoder
 from lpcli.models.node.frame import NodeBatch, NodeModel
 from lpcli.models.node.messages import MessageGraph
+from lpcli.models.node.pair_vectors import pair_index
 from lpcli.models.node.settings import MessageSettings
 from lpcli.models.pyg.methods import ModuleLoss, named_parameters
 from lpcli.models.settings import Epochs, Patience

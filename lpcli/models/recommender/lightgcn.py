@@ -12,9 +12,9 @@ from lpcli.arrays import Floats, Ints, Pairs, chunks
 from lpcli.graph.csr import Csr
 from lpcli.graph.graph import Graph
 from lpcli.models.base import Scorer
-from lpcli.models.node.decoders import ends, pair_products
 from lpcli.models.node.frame import binary_labels
 from lpcli.models.node.messages import MessageGraph
+from lpcli.models.node.pair_vectors import ends, pair_products
 from lpcli.models.ranker import Ranker
 from lpcli.models.recommender.declarations import LightGcnSettings
 from lpcli.models.sparse import TensorCsr, symmetric_product

@@ -16,6 +16,7 @@ from lpcli.arrays import Array, Floats, Ints
 from lpcli.graph.graph import Graph
 from lpcli.kernels.subgraphs import Subgraphs
 from lpcli.models.base import Training, Validate
+from lpcli.models.dropout import Dropout
 from lpcli.models.features import NodeFeatures
 from lpcli.models.node.settings import WalkSettings
 from lpcli.models.node.skip_gram import SkipGram
@@ -102,12 +103,12 @@ class S3grlNetwork(nn.Module):
             nn.Linear((settings.powers + 1) * (1 + dimensions), hidden),
             nn.ELU(),
             nn.BatchNorm1d(hidden),
-            nn.Dropout(settings.dropout),
+            Dropout(settings.dropout),
         )
         self.decoder = nn.Sequential(nn.Linear(2 * hidden, hidden), nn.ReLU())
         if settings.decoder_norm:
             self.decoder.append(AnySizeBatchNorm(hidden))
-        self.decoder.append(nn.Dropout(settings.dropout))
+        self.decoder.append(Dropout(settings.dropout))
         self.decoder.append(nn.Linear(hidden, 1))
 
     def forward(self, batch: DiffusedBatch) -> Tensor:

@@ -10,10 +10,12 @@ from torch.nn.functional import embedding_bag
 
 from lpcli.arrays import Floats, Ints, Pairs
 from lpcli.kernels.walks import landing_codes
+from lpcli.models.dropout import Dropout
 from lpcli.models.features import FeatureLinear, FeatureRows
-from lpcli.models.node.decoders import NoEncoder, ends
+from lpcli.models.node.decoders import NoEncoder
 from lpcli.models.node.frame import NodeModel
 from lpcli.models.node.messages import MessageGraph
+from lpcli.models.node.pair_vectors import ends
 from lpcli.models.normalisation import NormalisingModel
 from lpcli.models.subgraph.declarations import SurelSettings
 from lpcli.models.transfer import on_device
@@ -78,7 +80,7 @@ class WalkDecoder(nn.Module):
         self.head = nn.Sequential(
             nn.Linear(2 * (hidden + feature_width), hidden),
             nn.ReLU(),
-            nn.Dropout(settings.dropout),
+            Dropout(settings.dropout),
             nn.Linear(hidden, 1),
         )
 

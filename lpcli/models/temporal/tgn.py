@@ -17,7 +17,7 @@ from lpcli.arrays import Floats, Ints, Pairs, chunks, equal_runs
 from lpcli.graph.events import Cutoffs
 from lpcli.graph.graph import Graph
 from lpcli.models.base import Scorer
-from lpcli.models.node.decoders import ends
+from lpcli.models.node.pair_vectors import ends
 from lpcli.models.ranker import Ranker
 from lpcli.models.temporal.declarations import TgnSettings
 from lpcli.models.temporal.last_message import LastMessage

@@ -1,0 +1,70 @@
+"""Looking up the vectors of the two nodes of each pair, and multiplying them."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from lpcli.arrays import Floats, Pairs
+from lpcli.kernels.pair_products import add_end_gradients, multiply_ends
+from lpcli.models.transfer import on_device
+
+
+def pair_index(pairs: Pairs, device: torch.device) -> Tensor:
+    """Put [pairs, 2] node numbers on the device as [2, pairs], like PyG's `edge_label_index`."""
+    return on_device(np.ascontiguousarray(pairs.T), device)
+
+
+def ends(vectors: Tensor, pairs: Pairs) -> tuple[Tensor, Tensor]:
+    """Look up the vectors of the pairs' first nodes, and those of their second nodes."""
+    first, second = pair_index(pairs, vectors.device)
+    # Unlike that of `vectors[...]`, the gradient of index_select repeats on several threads.
+    return vectors.index_select(0, first), vectors.index_select(0, second)
+
+
+def pair_products(vectors: Tensor, pairs: Pairs) -> Tensor:
+    """Multiply the vectors of each pair's two nodes elementwise, which gives z_u ⊙ z_v."""
+    if vectors.is_cpu and vectors.dtype == torch.float32:
+        products: Tensor = _PairProducts.apply(pairs, vectors, vectors)
+        return products
+    first, second = ends(vectors, pairs)
+    return first * second
+
+
+class _PairProducts(torch.autograd.Function):
+    """Computes z_u ⊙ z_v in one CPU kernel, which copies neither node's vector for each pair.
+
+    It takes the same vectors twice, for the second ends and then for the first ends. Autograd then
+    adds up their gradients in the order that it has for `ends`, so both ways round alike.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, pairs: Pairs, vectors: Tensor, same_vectors: Tensor) -> Tensor:
+        """Compute the [pairs, ...] products from the [nodes, ...] vectors."""
+        if len(pairs) and pairs.max() >= len(vectors):  # which the kernels do not check
+            raise IndexError(f"node {pairs.max()} is not among the {len(vectors)} with a vector")
+        ctx.vectors = vectors.detach().contiguous()
+        ctx.pairs = np.ascontiguousarray(pairs, np.int64)
+        products = vectors.new_empty(len(pairs), *vectors.shape[1:])
+        multiply_ends(_as_rows(ctx.vectors), ctx.pairs, _as_rows(products))
+        return products
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor, Tensor]:
+        """Compute what the vectors get from the products' gradient as second and as first ends."""
+        as_first = torch.zeros_like(ctx.vectors)
+        as_second = torch.zeros_like(ctx.vectors)
+        add_end_gradients(
+            _as_rows(ctx.vectors),
+            ctx.pairs,
+            _as_rows(gradient.contiguous()),
+            _as_rows(as_first),
+            _as_rows(as_second),
+        )
+        return None, as_second, as_first
+
+
+def _as_rows(tensor: Tensor) -> Floats:
+    """View a contiguous tensor on the CPU as a NumPy matrix, with one row for each first index."""
+    return tensor.flatten(1).numpy()
