@@ -19,10 +19,10 @@ _DRAWS_AT_ONCE = 1024  # so that their words stay in the fastest cache
 
 @kernel
 def draw_mask(key: Array, used: int, keep_probability: float, is_kept: Array) -> int:
-    """Fill the flat array `is_kept` with random truth values, as torch's `bernoulli_` does.
+    """Fill the flat array `is_kept` with random truth values.
 
-    Each value takes two words, of which 53 bits make a uniform number between 0 and 1. The key is
-    updated in place.
+    Each value takes two words, of which 53 bits make a uniform number between 0 and 1, as they do
+    for `torch.rand` in double precision. The key is updated in place.
 
     Returns:
         The number of the key's words that have been used afterwards.

@@ -1,4 +1,4 @@
-"""The dropout of lpcli's own networks, which gives torch's results in a fraction of its time."""
+"""The dropout of lpcli's own networks, which takes a fraction of torch's time on a CPU."""
 
 from typing import Any
 

@@ -43,9 +43,11 @@ def test_lpformer_scores_as_pygs_does_with_its_own_search():
 
 
 @pytest.mark.parametrize("aggregation", ["sum", "pna"])
-def test_nbfnet_is_the_iteration_of_its_paper(aggregation, monkeypatch):
-    monkeypatch.setattr("lpcli.models.pairwise.nbfnet._VALUES_AT_ONCE", 100)  # two sources at once
-    graph = random_graph(12, 20)
+@pytest.mark.parametrize("size", [(12, 20), (20, 19)], ids=["near pairs", "far pairs too"])
+def test_nbfnet_is_the_iteration_of_its_paper(aggregation, size, monkeypatch):
+    monkeypatch.setattr("lpcli.models.pairwise.nbfnet._VALUES_AT_ONCE", 100)  # several blocks
+    monkeypatch.setattr("lpcli.models.pairwise.nbfnet._MOST_KEPT_VALUES", 400)
+    graph = random_graph(*size)
     model, network = (
         build("nbfnet", graph, hidden=4, layers=3, aggregation=aggregation),
         to_networkx(graph),
@@ -79,9 +81,18 @@ def test_nbfnet_is_the_iteration_of_its_paper(aggregation, monkeypatch):
             ]
         return states
 
-    with torch.no_grad():
-        states, pairs = [*map(states_from, network)], all_pairs(graph)
-        paths = torch.stack(
-            [torch.cat([(states[u][v] + states[v][u]) / 2, decoder.query]) for u, v in pairs]
-        )
-        close(torch.tensor(model.scorer(graph)(pairs)), decoder.head(paths), 1e-3)
+    states = [states_from(source) for source in network]
+    every_pair = all_pairs(graph)
+    # With few targets for each source, most states are skipped. One pair is there twice.
+    few_pairs = every_pair[[0, *range(0, len(every_pair), 9)]]
+    for pairs in every_pair, few_pairs:
+        paths = [torch.cat([(states[u][v] + states[v][u]) / 2, decoder.query]) for u, v in pairs]
+        expected = decoder.head(torch.stack(paths))
+        close(torch.tensor(model.scorer(graph)(pairs)), expected.detach(), 1e-3)
+
+    logits = decoder.train()(None, few_pairs, model.messages(graph))
+    parameters = list(decoder.parameters())
+    gradients = torch.autograd.grad(logits.sum(), parameters)
+    expected_gradients = torch.autograd.grad(expected.sum(), parameters)
+    for gradient, expected_gradient in zip(gradients, expected_gradients, strict=True):
+        close(gradient, expected_gradient, 1e-2)

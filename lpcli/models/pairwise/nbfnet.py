@@ -2,27 +2,104 @@
 
 The iteration starts from the boundary condition: a learned query at the source, and 0 elsewhere.
 The last state of the pair's other end then stands for the paths between the two.
+
+Only the states that can change a pair's score are computed. `kernels.path_states` finds them, and
+explains the table in which they are kept.
 """
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 import torch
+from scipy.sparse import csr_array
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from lpcli.arrays import Ints, Pairs
+from lpcli.arrays import Pairs
+from lpcli.graph.graph import Graph
+from lpcli.kernels.path_states import PathNodes, find_path_nodes, has_state, layer_senders
 from lpcli.models.node.decoders import NoEncoder
 from lpcli.models.node.frame import NodeModel
-from lpcli.models.node.messages import MessageGraph
+from lpcli.models.node.messages import MessageGraph, entry_rows
 from lpcli.models.pairwise.declarations import NbfNetSettings
-from lpcli.models.sparse import symmetric_product
+from lpcli.models.sparse import TensorCsr, constant_product, product
 from lpcli.models.transfer import on_device
 
-_VALUES_AT_ONCE = 2**19  # of a layer's states, so that they stay in a CPU's cache
-_GPU_SCALE = 64
+_VALUES_AT_ONCE = 2**20  # of a layer's states, so that they stay in a CPU's cache
+_GPU_SCALE = 32
+_FEWEST_STATES_PER_NODE = 2  # of a block, since each block computes the background states again
 _MOST_KEPT_VALUES = 2**23  # beyond, the backward pass computes the states again
 PNA_SUMMARIES = 12  # four statistics under three scalings
+
+
+class LayerMessages:
+    """The messages from the states of one layer to those of the next, for a block of sources."""
+
+    def __init__(self, messages: MessageGraph, paths: PathNodes, layer: int) -> None:
+        """Find the senders of each state of `layer`, which counts from 1."""
+        self._device = messages.device
+        self._degrees = messages.degrees
+        self._row_starts, self._senders = layer_senders(messages.graph.adjacency, paths, layer)
+        self._ones = np.ones(len(self._senders), np.float32)
+        self._matrix = TensorCsr.from_arrays(
+            self._row_starts, self._senders, self._ones, self._device
+        )
+
+    def earlier_states(self, states: Tensor) -> Tensor:
+        """Look up, for each new state, the state that its node had in the layer before."""
+        own_rows = self._senders[self._row_starts[:-1]]
+        return states.index_select(0, on_device(own_rows, self._device, torch.int64))
+
+    def sums(self, sent: Tensor) -> Tensor:
+        """Sum the messages that each new state gets from its own node and from the neighbours."""
+        if not sent.requires_grad:
+            return product(self._matrix, sent)
+        shape = len(self._row_starts) - 1, len(sent)
+        by_sender = csr_array((self._ones, self._senders, self._row_starts), shape).tocsc()
+        transpose = TensorCsr.from_arrays(
+            by_sender.indptr, by_sender.indices, by_sender.data, self._device
+        )
+        return constant_product(self._matrix, transpose, sent)
+
+    def pna_summaries(self, sent: Tensor, boundary: Tensor) -> list[Tensor]:
+        """Summarise each new state's messages and its boundary condition, as PNA does."""
+        total = self.sums(sent) + boundary
+        squares = self.sums(sent**2) + boundary**2
+
+        num_messages = np.diff(self._row_starts)
+        arriving = sent.index_select(0, self._matrix.indices)
+        receivers = on_device(entry_rows(num_messages), self._device)
+        places = receivers[:, None].expand_as(arriving)
+        highest = boundary.scatter_reduce(0, places, arriving, "amax")
+        lowest = boundary.scatter_reduce(0, places, arriving, "amin")
+
+        counts = on_device(num_messages[:, None] + 1, self._device, torch.float32)
+        return scaled_summaries(total, squares, highest, lowest, counts, self._degrees + 2)
+
+
+def scaled_summaries(
+    total: Tensor,
+    squares: Tensor,
+    highest: Tensor,
+    lowest: Tensor,
+    counts: Tensor,
+    counts_by_node: Tensor,
+) -> list[Tensor]:
+    """Give the mean, maximum, minimum and deviation of messages, each under PNA's three scalings.
+
+    Args:
+        counts: How many messages each row of the sums and of the extremes covers.
+        counts_by_node: How many each node of the graph gets. The scalings are relative to these.
+    """
+    mean = total / counts
+    variance = squares / counts - mean**2
+    deviation = variance.clamp(min=1e-6).sqrt()
+    scale = counts.log() / counts_by_node.log().mean()
+    factors = 1, scale, 1 / scale.clamp(min=1e-2)
+    return [
+        summary * factor for summary in (mean, highest, lowest, deviation) for factor in factors
+    ]
 
 
 class BellmanFordStep(nn.Module):
@@ -46,50 +123,20 @@ class BellmanFordStep(nn.Module):
         self.combine = nn.Linear((1 + num_summaries) * width, width)
         self.norm = nn.LayerNorm(width)
 
-    def forward(self, states: Tensor, boundary: Tensor, messages: MessageGraph) -> Tensor:
-        """Return the next states. They and the boundary condition are [nodes, sources, width]."""
+    def forward(self, states: Tensor, boundary: Tensor, messages: LayerMessages) -> Tensor:
+        """Compute a layer's [states, width] table from the table of the layer before.
+
+        Args:
+            boundary: The boundary condition of each new state.
+        """
         sent = states * self.relation
         if self.pna:
-            summaries = _pna_summaries(sent, boundary, messages)
+            summaries = messages.pna_summaries(sent, boundary)
         else:
-            summaries = [_sum_with_neighbours(sent, messages) + boundary]
-        updated: Tensor = self.norm(self.combine(torch.cat([states, *summaries], dim=2)))
-        return updated.relu() + states
-
-
-def _sum_with_neighbours(sent: Tensor, messages: MessageGraph) -> Tensor:
-    """Add to each node's message the messages of all its neighbours."""
-    return symmetric_product(messages.adjacency, sent.flatten(1)).view_as(sent) + sent
-
-
-def _pna_summaries(sent: Tensor, boundary: Tensor, messages: MessageGraph) -> list[Tensor]:
-    """Summarise what each node gets from its neighbours, itself and the boundary, as PNA does.
-
-    Returns:
-        The mean, the maximum, the minimum and the deviation, each under three scalings by degree.
-    """
-    total = _sum_with_neighbours(sent, messages) + boundary
-    squares = _sum_with_neighbours(sent**2, messages) + boundary**2
-    senders, receivers = messages.edge_index
-    arriving = sent.index_select(0, senders)
-    places = receivers[:, None, None].expand_as(arriving)
-    highest = torch.maximum(sent, boundary).scatter_reduce(0, places, arriving, "amax")
-    lowest = torch.minimum(sent, boundary).scatter_reduce(0, places, arriving, "amin")
-    return scaled_summaries(total, squares, highest, lowest, messages.degrees[:, :, None] + 2)
-
-
-def scaled_summaries(
-    total: Tensor, squares: Tensor, highest: Tensor, lowest: Tensor, counts: Tensor
-) -> list[Tensor]:
-    """Give PNA's twelve summaries, from the sums and extremes of each node's messages."""
-    mean = total / counts
-    variance = squares / counts - mean**2
-    deviation = variance.clamp(min=1e-6).sqrt()
-    scale = counts.log() / counts.log().mean()
-    factors = 1, scale, 1 / scale.clamp(min=1e-2)
-    return [
-        summary * factor for summary in (mean, highest, lowest, deviation) for factor in factors
-    ]
+            summaries = [messages.sums(sent) + boundary]
+        earlier = messages.earlier_states(states)
+        updated: Tensor = self.norm(self.combine(torch.cat([earlier, *summaries], dim=1)))
+        return updated.relu() + earlier
 
 
 class BellmanFord(nn.Module):
@@ -124,33 +171,47 @@ class BellmanFord(nn.Module):
             [pairs, width]
         """
         order = np.argsort(pairs[:, 0], kind="stable")
-        sources, targets = pairs[order].T
-        _, source_starts = np.unique(sources, return_index=True)
+        blocks: list[Tensor] = []
+        num_values = 0
+        for block_pairs, paths in self._blocks(messages.graph, pairs[order], messages.device):
+            iterate = partial(self._last_states, messages, block_pairs, paths)
+            num_values += (messages.graph.num_nodes + len(paths.nodes)) * len(self.query)
+            if self.training and blocks and num_values > _MOST_KEPT_VALUES:
+                iterate = partial(checkpoint, iterate, use_reentrant=False)
+            blocks.append(iterate())
+        return torch.cat(blocks).index_select(0, on_device(np.argsort(order), messages.device))
 
-        values_per_source = messages.graph.num_nodes * len(self.query)
-        most_values = _VALUES_AT_ONCE
-        if messages.device.type != "cpu":
-            most_values *= _GPU_SCALE
-        sources_at_once = max(most_values // values_per_source, 1)
-        cuts = source_starts[sources_at_once::sources_at_once]
+    def _blocks(
+        self, graph: Graph, pairs: Pairs, device: torch.device
+    ) -> Iterator[tuple[Pairs, PathNodes]]:
+        """Cut pairs that are sorted by source into blocks, each with the nodes on its paths."""
+        num_values = _VALUES_AT_ONCE if device.type == "cpu" else _VALUES_AT_ONCE * _GPU_SCALE
+        num_states = max(num_values // len(self.query), _FEWEST_STATES_PER_NODE * graph.num_nodes)
+        while len(pairs):
+            paths = find_path_nodes(graph.adjacency, pairs, len(self.steps), num_states)
+            num_pairs = len(paths.target_entries)
+            yield pairs[:num_pairs], paths
+            pairs = pairs[num_pairs:]
 
-        iterate = partial(self._last_states, messages)
-        if self.training and values_per_source * len(source_starts) > _MOST_KEPT_VALUES:
-            iterate = partial(checkpoint, iterate, use_reentrant=False)
-        blocks = zip(np.split(sources, cuts), np.split(targets, cuts), strict=True)
-        states = torch.cat([iterate(*block) for block in blocks])
-        return states.index_select(0, on_device(np.argsort(order), messages.device))
+    def _last_states(self, messages: MessageGraph, pairs: Pairs, paths: PathNodes) -> Tensor:
+        """Iterate from each source, and return its targets' last states, as [pairs, width]."""
+        states = self._boundary(messages, paths, layer=0)
+        for layer, step in enumerate(self.steps, start=1):
+            boundary = self._boundary(messages, paths, layer)
+            states = step(states, boundary, LayerMessages(messages, paths, layer))
 
-    def _last_states(self, messages: MessageGraph, sources: Ints, targets: Ints) -> Tensor:
-        """Iterate from each source, and return its target's last state, as [pairs, width]."""
-        distinct, columns = np.unique(sources, return_inverse=True)
-        is_source = np.arange(messages.graph.num_nodes)[:, None] == distinct
-        boundary = on_device(is_source, messages.device)[:, :, None] * self.query
-        states = boundary
-        for step in self.steps:
-            states = step(states, boundary, messages)
-        places = on_device(targets * len(distinct) + columns, messages.device)
-        return states.flatten(0, 1).index_select(0, places)
+        rows = pairs[:, 1].astype(np.int64)  # of the background, for targets that are too far away
+        is_reached = paths.target_entries >= 0
+        entries_in_table = np.flatnonzero(has_state(paths, len(self.steps)))
+        positions = entries_in_table.searchsorted(paths.target_entries[is_reached])
+        rows[is_reached] = messages.graph.num_nodes + positions
+        return states.index_select(0, on_device(rows, messages.device))
+
+    def _boundary(self, messages: MessageGraph, paths: PathNodes, layer: int) -> Tensor:
+        """Give the boundary condition of a layer's states: the query at a source, and else 0."""
+        in_background = np.zeros(messages.graph.num_nodes, bool)
+        is_source = np.append(in_background, paths.first_layers[has_state(paths, layer)] == 0)
+        return on_device(is_source, messages.device)[:, None] * self.query
 
 
 class NbfNet(NodeModel[NbfNetSettings]):

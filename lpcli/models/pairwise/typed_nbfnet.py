@@ -109,7 +109,8 @@ class RelationalStep(nn.Module):
         if self.pna:
             squares = messages.sums(states**2, vectors**2) + boundary**2
             highest, lowest = messages.extremes(states, vectors, boundary)
-            summaries = scaled_summaries(total, squares, highest, lowest, messages.counts)
+            counts = messages.counts
+            summaries = scaled_summaries(total, squares, highest, lowest, counts, counts)
         updated: Tensor = self.norm(self.combine(torch.cat([states, *summaries], dim=2)))
         return updated.relu() + states
 
