@@ -15,6 +15,7 @@ from lpcli.kernels.csr import CsrArrays, lower_bound, sample_stride
 from lpcli.kernels.jit import kernel
 
 ANY_DEGREE = 2**62  # a `max_degree` that excludes no node
+_ENTRIES_PER_INTERSECTION = 500  # that can be scanned in the time that two rows are intersected
 
 
 @kernel
@@ -57,21 +58,99 @@ def three_step_sums(
     """Sum first[u, y] · through[y] · second[y, z] · through[z] · last[v, z], for each pair (u, v).
 
     If u has more than `most` first steps, only every k-th is followed, and the sum is scaled up.
+    Pairs that follow each other with the same u share the first two steps, where that is cheaper.
     """
     indptr, indices, weights = first
+    second_indptr = second[0]
+    last_indptr = last[0]
     sums = np.zeros(len(pairs))
-    remainders = np.empty((min(most, len(indices)), 2), np.int64)  # (y, v) for each first step
-    for pair in range(len(pairs)):
-        source = pairs[pair, 0]
+    totals = np.zeros(len(through))
+    start = 0
+    while start < len(pairs):
+        source = pairs[start, 0]
+        stop = start + 1
+        while stop < len(pairs) and pairs[stop, 0] == source:
+            stop += 1
+        targets = pairs[start:stop, 1]
+
         degree = indptr[source + 1] - indptr[source]
-        followed = range(indptr[source], indptr[source + 1], sample_stride(degree, most))
-        for step, entry in enumerate(followed):
-            remainders[step, 0] = indices[entry]
-            remainders[step, 1] = pairs[pair, 1]
-        onward = two_step_sums(second, last, through, remainders[: len(followed)])
-        for step, entry in enumerate(followed):
-            sums[pair] += weights[entry] * through[indices[entry]] * onward[step]
-        sums[pair] *= degree / max(len(followed), 1)
+        followed = slice(indptr[source], indptr[source + 1], sample_stride(degree, most))
+        middles = indices[followed]
+        first_steps = weights[followed] * through[middles]
+
+        cost_of_sharing = 0
+        for middle in middles:
+            cost_of_sharing += second_indptr[middle + 1] - second_indptr[middle]
+        for target in targets:
+            cost_of_sharing += last_indptr[target + 1] - last_indptr[target]
+        if cost_of_sharing < _ENTRIES_PER_INTERSECTION * len(middles) * len(targets):
+            sums[start:stop] = _by_spreading(
+                middles, first_steps, second, last, through, targets, totals
+            )
+        elif len(middles):
+            sums[start:stop] = _by_intersecting(
+                middles, first_steps, second, last, through, targets
+            )
+        sums[start:stop] *= degree / max(len(middles), 1)
+        start = stop
+    return sums
+
+
+@kernel
+def _by_spreading(
+    middles: Ints,
+    first_steps: Floats,
+    second: CsrArrays,
+    last: CsrArrays,
+    through: Floats,
+    targets: Ints,
+    totals: Floats,
+) -> Floats:
+    """Finish one source's walks by taking every second step once, and then each target's last.
+
+    Args:
+        middles: The nodes y that the first steps lead to.
+        first_steps: The weight of each first step, with the factor of its y.
+        totals: [nodes] scratch memory, which is all 0 before and afterwards.
+    """
+    second_indptr, second_indices, second_weights = second
+    last_indptr, last_indices, last_weights = last
+    for step, middle in enumerate(middles):
+        for entry in range(second_indptr[middle], second_indptr[middle + 1]):
+            node = np.uint32(second_indices[entry])
+            totals[node] += first_steps[step] * second_weights[entry] * through[node]
+
+    sums = np.empty(len(targets))
+    for position, target in enumerate(targets):
+        total = 0.0
+        for entry in range(last_indptr[target], last_indptr[target + 1]):
+            total += totals[np.uint32(last_indices[entry])] * last_weights[entry]
+        sums[position] = total
+
+    for middle in middles:
+        for entry in range(second_indptr[middle], second_indptr[middle + 1]):
+            totals[np.uint32(second_indices[entry])] = 0
+    return sums
+
+
+@kernel
+def _by_intersecting(
+    middles: Ints,
+    first_steps: Floats,
+    second: CsrArrays,
+    last: CsrArrays,
+    through: Floats,
+    targets: Ints,
+) -> Floats:
+    """Finish one source's walks for each target on its own, which never scans a hub's whole row."""
+    sums = np.zeros(len(targets))
+    remainders = np.empty((len(middles), 2), np.int64)  # (y, v) for each first step
+    remainders[:, 0] = middles
+    for position, target in enumerate(targets):
+        remainders[:, 1] = target
+        onward = two_step_sums(second, last, through, remainders)
+        for step in range(len(middles)):
+            sums[position] += first_steps[step] * onward[step]
     return sums
 
 

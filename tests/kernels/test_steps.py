@@ -33,6 +33,31 @@ def test_sums_for_pairs_are_entries_of_the_products():
     np.testing.assert_allclose(three, (first * THROUGH @ second * THROUGH @ last.T).ravel(), 1e-5)
 
 
+@pytest.mark.parametrize("most", [1, 3, 100])
+def test_three_steps_through_a_hub_are_the_same_alone_as_in_a_list(most):
+    """A lone pair is found by intersecting rows, and a list by spreading from its source."""
+    size = 3000
+    random = np.random.RandomState(0)
+    links = (random.rand(size, size) < 0.001) * random.normal(size=(size, size))
+    links[:, 0] = links[0, :] = 1
+    through = random.rand(size)
+    steps = sparse(links), sparse(links), sparse(links.T)
+    sources, targets = np.arange(1, 6), np.arange(100)
+
+    sampled = np.zeros((len(sources), size))
+    for row, source in enumerate(sources):
+        neighbours = np.flatnonzero(links[source])
+        followed = neighbours[:: -(-len(neighbours) // most)]
+        sampled[row, followed] = links[source, followed] * len(neighbours) / len(followed)
+    expected = (sampled * through @ links * through @ links)[:, targets]
+
+    grid = np.stack(np.meshgrid(sources, targets, indexing="ij"), axis=2)
+    in_lists = three_step_sums(*steps, through, grid.reshape(-1, 2), most)
+    alone = three_step_sums(*steps, through, grid.transpose(1, 0, 2).reshape(-1, 2), most)
+    np.testing.assert_allclose(in_lists, expected.ravel(), 1e-4, 1e-4)
+    np.testing.assert_allclose(alone, expected.T.ravel(), 1e-4, 1e-4)
+
+
 def test_common_neighbours_are_walks_of_two_steps_without_weights():
     linked = (random_matrix(0) + random_matrix(0).T > 0) * 1.0
     sums = common_neighbour_sums(*sparse(linked)[:2], PAIRS, THROUGH)
