@@ -18,6 +18,7 @@ from lpcli.models.features import FeatureLinear
 from lpcli.models.sparse import TensorCsr, constant_product
 from lpcli.models.subgraph.batch import SubgraphBatch
 from lpcli.models.subgraph.declarations import DgcnnSettings
+from lpcli.models.subgraph.linear import Linear
 
 READOUT_WIDTH = 128
 ROW_CHANNELS = 16  # of the first 1-D convolution
@@ -56,7 +57,7 @@ class SubgraphConvolutions(nn.Module):
             convolution_width, *stage_widths = [hidden] * settings.extra_stages(layer) + [width]
             self.weights.append(nn.init.xavier_uniform_(torch.empty(hidden, convolution_width)))
             self.biases.append(torch.zeros(convolution_width))
-            stages = [nn.Sequential(nn.ReLU(), nn.Linear(hidden, each)) for each in stage_widths]
+            stages = [nn.Sequential(nn.ReLU(), Linear(hidden, each)) for each in stage_widths]
             self.stages.append(nn.Sequential(*stages))
         self.feature_weights: FeatureLinear | None = None
         if feature_dimensions:
@@ -164,9 +165,9 @@ class Readout(nn.Module):
         super().__init__()
         self.k = k
         num_windows = k // 2 - _WINDOW_ROWS + 1
-        self.per_row = nn.Linear(width, ROW_CHANNELS)
-        self.across_rows = nn.Linear(ROW_CHANNELS * _WINDOW_ROWS, _WINDOW_CHANNELS)
-        self.output = nn.Linear(_WINDOW_CHANNELS * num_windows, READOUT_WIDTH)
+        self.per_row = Linear(width, ROW_CHANNELS)
+        self.across_rows = Linear(ROW_CHANNELS * _WINDOW_ROWS, _WINDOW_CHANNELS)
+        self.output = Linear(_WINDOW_CHANNELS * num_windows, READOUT_WIDTH)
 
     def forward(self, kept: Tensor, batch: SubgraphBatch) -> Tensor:
         """Map SortPool's [kept, width] rows to [pairs, READOUT_WIDTH]."""

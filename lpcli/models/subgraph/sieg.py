@@ -37,6 +37,7 @@ from lpcli.models.subgraph.dgcnn import (
 )
 from lpcli.models.subgraph.dgcnn_model import DgcnnModel
 from lpcli.models.subgraph.distant_pairs import SplitNetwork
+from lpcli.models.subgraph.linear import Linear
 from lpcli.models.subgraph.tokens import Tokens, make_tokens
 from lpcli.models.subgraph.transformer import StructuralTransformer
 from lpcli.models.transfer import CPU, in_one_piece, on_device
@@ -80,7 +81,7 @@ class NeighbourhoodBranch(nn.Module):
         self.convolutions = SubgraphConvolutions(settings, feature_dimensions=None)
         width = self.convolutions.width
         self.encode = FeatureLinear(dimensions, settings.hidden, dropout)
-        self.fuse = nn.Linear(width + settings.hidden, width)
+        self.fuse = Linear(width + settings.hidden, width)
         self.readout = Readout(width, k)
 
     def forward(self, batch: SiegBatch) -> Tensor:
@@ -189,10 +190,10 @@ class SiegNetwork(nn.Module):
             self.branches.append(PairBranch(settings, dimensions, dropout))
             widths.append(settings.transformer_hidden)
             # Unlike the GNN's summary, the transformer's has met no ReLU yet.
-            self.decoder.append(nn.Linear(sum(widths), widths[0]))
+            self.decoder.append(Linear(sum(widths), widths[0]))
             self.decoder.append(nn.ReLU())
         self.decoder.append(Dropout(settings.dropout))
-        self.decoder.append(nn.Linear(widths[0], 1))
+        self.decoder.append(Linear(widths[0], 1))
 
     def forward(self, batch: SiegBatch) -> Tensor:
         """Return a logit for each pair: MLP(h^GNN ‖ h^BST), which is Eq. 12."""

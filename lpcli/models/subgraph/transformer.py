@@ -20,6 +20,7 @@ from torch.nn.functional import embedding, embedding_bag
 
 from lpcli.models.dropout import Dropout
 from lpcli.models.subgraph.declarations import SiegSettings
+from lpcli.models.subgraph.linear import Linear
 from lpcli.models.subgraph.tokens import TABLE_ROWS, TokenGroup
 
 _TARGETS = slice(1, 3)  # the virtual token comes first
@@ -120,11 +121,11 @@ class TransformerBlock(nn.Module):
         width = settings.transformer_hidden
         self.heads = settings.heads
         self.attention_norm = nn.LayerNorm(width)
-        self.query = nn.Linear(width, width)
-        self.key_value = nn.Linear(width, 2 * width)
-        self.merge_heads = nn.Linear(width, width)
+        self.query = Linear(width, width)
+        self.key_value = Linear(width, 2 * width)
+        self.merge_heads = Linear(width, width)
         self.feed_forward = nn.Sequential(
-            nn.LayerNorm(width), nn.Linear(width, width), nn.GELU(), nn.Linear(width, width)
+            nn.LayerNorm(width), Linear(width, width), nn.GELU(), Linear(width, width)
         )
         self.dropout = Dropout(settings.transformer_dropout)
         # A block starts as the identity. Otherwise its output, alike for all nodes, drowns the
