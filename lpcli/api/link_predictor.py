@@ -23,7 +23,7 @@ from lpcli.execution.saved_run import SavedRun
 from lpcli.io.reading import Reading, is_frame
 from lpcli.models.base import Context, Progress
 from lpcli.models.registry import find_model
-from lpcli.runs.store import read_backtests, read_weights
+from lpcli.runs.run_folder import read_backtests, read_weights
 from lpcli.schema import Schema
 from lpcli.tasks.dataset import Dataset
 from lpcli.tasks.protocol import ProtocolChoices

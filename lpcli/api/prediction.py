@@ -43,7 +43,7 @@ from lpcli.reports.predictions import (
     with_other_columns,
 )
 from lpcli.reports.searches import SearchSummary
-from lpcli.runs.store import save_backtests
+from lpcli.runs.run_folder import save_backtests
 from lpcli.tasks.dataset import Dataset
 from lpcli.tasks.protocol import ProtocolChoices
 from lpcli.wording import plural, some

@@ -9,7 +9,7 @@ from lpcli.execution.executor import Monitor
 from lpcli.execution.hardware import Hardware, claim_hardware
 from lpcli.execution.saved_run import SavedRun
 from lpcli.experiments.session import MAX_WORKERS, data_folder, open_store
-from lpcli.runs.store import trained_folder
+from lpcli.runs.run_folder import trained_folder
 from lpcli.schema import Schema
 
 AnyPath: TypeAlias = Annotated[Path, Field(strict=False)]

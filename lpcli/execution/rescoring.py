@@ -15,7 +15,7 @@ from lpcli.execution.single_run import score_model
 from lpcli.models.base import Progress
 from lpcli.runs.migrations.protocols import have_same_negatives, with_stored_rules
 from lpcli.runs.records import Result, Run
-from lpcli.runs.store import read_test_scores, save_evaluation
+from lpcli.runs.run_folder import read_test_scores, save_evaluation
 from lpcli.tasks.dataset import Dataset
 from lpcli.tasks.protocol import (
     NegativesChoice,

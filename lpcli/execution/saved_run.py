@@ -17,11 +17,8 @@ from lpcli.models.viewed import ViewedModel
 from lpcli.runs.migrations.graphs import completed_graph
 from lpcli.runs.migrations.outside_models import has_same_imports, stored_entry_digest
 from lpcli.runs.records import Run, RunSpec, Setup
-from lpcli.runs.store import (
-    Store,
-    read_run,
-    read_weights,
-)
+from lpcli.runs.run_folder import read_run, read_weights
+from lpcli.runs.store import Store
 from lpcli.tasks.dataset import Dataset
 from lpcli.tasks.protocol import (
     Protocol,

@@ -11,7 +11,8 @@ from lpcli.models.base import Context, Progress, Scorer
 from lpcli.models.declaration import Declaration, Overrides
 from lpcli.models.viewed import ViewedModel
 from lpcli.runs.records import Run, RunSpec, Setup
-from lpcli.runs.store import Store, read_weights
+from lpcli.runs.run_folder import read_weights
+from lpcli.runs.store import Store
 from lpcli.tasks.dataset import Dataset
 from lpcli.tasks.protocol import Protocol
 from lpcli.tasks.splitting import split_dataset

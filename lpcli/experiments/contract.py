@@ -39,7 +39,7 @@ from lpcli.experiments.check_graphs import (
 from lpcli.experiments.check_runs import CheckRuns
 from lpcli.models.ranker import Ranker
 from lpcli.runs.records import Run
-from lpcli.runs.store import read_weights
+from lpcli.runs.run_folder import read_weights
 from lpcli.tasks.dataset import Dataset
 from lpcli.tasks.lists import Lists
 from lpcli.tasks.protocol import OFFICIAL, Protocol, official_protocol, with_typed_links

@@ -10,10 +10,11 @@ from typing import TypeAlias
 
 from lpcli.experiments.suites.cells import Grid
 from lpcli.runs.digests import pairs_digest
+from lpcli.runs.record_files import DamagedError
 from lpcli.runs.record_set import RecordSet
 from lpcli.runs.records import Run, RunSpec, Setup
 from lpcli.runs.reference import read_reference
-from lpcli.runs.store import DamagedError, Store
+from lpcli.runs.store import Store
 from lpcli.tasks.protocol import Protocol
 
 log = logging.getLogger(__name__)

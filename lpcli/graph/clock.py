@@ -50,6 +50,12 @@ class Clock:
             )
         return number * unit.seconds * self.ticks_per_second
 
+    def in_unit_of(self, other: "Clock", length: float) -> float:
+        """Convert a length of time to another clock's unit. An unknown unit is taken as alike."""
+        if self.ticks_per_second is None or other.ticks_per_second is None:
+            return length
+        return length * other.ticks_per_second / self.ticks_per_second
+
     def describe_span(self, length: float) -> str:
         """Put a length of time into words, such as "30 days"."""
         if self.ticks_per_second is None:

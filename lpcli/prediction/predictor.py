@@ -273,7 +273,9 @@ class Predictor:
         else:
             length = float(events.times[-1] - self.task.known.timeline.times[-1])
         start = self.dataset.clock.describe_time(self.dataset.graph.timeline.times[-1])
-        return Horizon(length, clock.describe_span(length), start)
+        return Horizon(
+            clock.in_unit_of(self.dataset.clock, length), clock.describe_span(length), start
+        )
 
     def _by_audience(
         self, nodes: Ints, inward: bool, request: SearchRequest

@@ -21,8 +21,9 @@ from lpcli.reports.significance import (
     welch,
     wilcoxon_p,
 )
+from lpcli.runs.record_files import DamagedError
 from lpcli.runs.records import CompactRun, Run
-from lpcli.runs.store import DamagedError, Store
+from lpcli.runs.store import Store
 
 log = logging.getLogger(__name__)
 

@@ -93,7 +93,10 @@ class SearchSummary:
         if self.left_out:
             text += f" {plural(self.left_out, 'node')} without a link took no part."
         if self.is_typed:
-            text += " A node is asked only about the relations that nodes like it have."
+            text += (
+                " Unless you name nodes and one relation, a node is asked only about the relations "
+                "that nodes like it have."
+            )
         return text
 
     def _precision(self, backtest: "BacktestMetrics") -> str:

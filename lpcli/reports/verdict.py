@@ -7,8 +7,9 @@ from typing import NamedTuple
 from lpcli.reports.entries import Entry, Summary
 from lpcli.reports.estimates import lacks_seeds
 from lpcli.reports.resampling import sampling_error
+from lpcli.runs.record_files import DamagedError
 from lpcli.runs.records import CompactRun, Run
-from lpcli.runs.store import DamagedError, Store
+from lpcli.runs.store import Store
 
 log = logging.getLogger(__name__)
 

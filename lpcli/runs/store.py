@@ -8,23 +8,21 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
 
-import numpy as np
 import safetensors.numpy
 from filelock import FileLock, Timeout
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 
 from lpcli.arrays import Array
 from lpcli.datasets.storage import UNREADABLE, open_dataset, save_dataset
 from lpcli.errors import InputError, RunError
 from lpcli.evaluation.evaluation import Evaluation
-from lpcli.files import whole_file, whole_folder
+from lpcli.files import whole_file
 from lpcli.models.base import Epoch
 from lpcli.models.outside_code import OutsideCode
 from lpcli.runs.migrations.source_hashes import SourceHashes, renamed_hashes
+from lpcli.runs.record_files import DamagedError, RecordT, read_record, read_records, reading
 from lpcli.runs.records import (
-    FORMAT,
     DatasetRecord,
     Failure,
     InputFile,
@@ -39,20 +37,21 @@ from lpcli.runs.records import (
     digest,
     slug,
 )
+from lpcli.runs.run_folder import (
+    EVALUATIONS_FOLDER,
+    HISTORY_FILE,
+    RUN_FILE,
+    SCORES_FILE,
+    WEIGHTS_FILE,
+    read_test_scores,
+    scored_files,
+    write_folder,
+)
 from lpcli.runs.tunings import Tunings
 from lpcli.tasks.dataset import Dataset
 
 log = logging.getLogger(__name__)
 
-RecordT = TypeVar("RecordT", bound=Record)
-
-# Within a run's folder
-_RUN = "run.json"
-_HISTORY = "history.json"
-_SCORES = "scores.safetensors"
-_WEIGHTS = "weights.safetensors"
-_EVALUATIONS = "evaluations"
-_BACKTESTS = "backtests.json"
 
 # Beside the runs' folders
 _PARTIAL = "partial"
@@ -68,10 +67,6 @@ _FOLDERS: dict[type[Record], str] = {
 }
 
 
-class DamagedError(InputError):
-    """A file of the runs folder cannot be read."""
-
-
 @dataclass(frozen=True)
 class Store:
     """A runs folder, through which runs and all other records are read and written.
@@ -84,7 +79,7 @@ class Store:
 
     def folder(self, run: Run) -> Path:
         """Locate a run, or a later evaluation inside its run."""
-        parent = self.root / run.trained_as / _EVALUATIONS if run.trained_as else self.root
+        parent = self.root / run.trained_as / EVALUATIONS_FOLDER if run.trained_as else self.root
         return parent / run.spec.name
 
     def workplace(self, name: str) -> Path:
@@ -115,10 +110,10 @@ class Store:
         if not folder.exists():
             return None
         try:
-            run = _read(Run, folder / _RUN)
+            run = read_record(Run, folder / RUN_FILE)
             self.history(run)
-            for path in (folder / _SCORES, folder / _WEIGHTS):
-                with _reading(path):
+            for path in (folder / SCORES_FILE, folder / WEIGHTS_FILE):
+                with reading(path):
                     safe_open(path, "np")  # which checks the header against the length
         except DamagedError as error:
             log.log(logging.DEBUG if quietly else logging.WARNING, "%s It will be repeated.", error)
@@ -127,8 +122,11 @@ class Store:
 
     def runs(self) -> list[Run]:
         """Read every run and later evaluation, oldest first, and once even if it has copies."""
-        paths = [*self.root.glob(f"*/{_RUN}"), *self.root.glob(f"*/{_EVALUATIONS}/*/{_RUN}")]
-        by_name = {run.spec.name: run for run in _read_all(Run, sorted(paths, key=str))}
+        paths = [
+            *self.root.glob(f"*/{RUN_FILE}"),
+            *self.root.glob(f"*/{EVALUATIONS_FOLDER}/*/{RUN_FILE}"),
+        ]
+        by_name = {run.spec.name: run for run in read_records(Run, sorted(paths, key=str))}
         return list(by_name.values())
 
     def runs_beside(self, specs: Collection[RunSpec]) -> list[Run]:
@@ -136,16 +134,16 @@ class Store:
         stems = {spec.stem for spec in specs}
         names = {spec.name for spec in specs}
         others = []
-        for path in self.root.glob(f"*/{_RUN}"):
+        for path in self.root.glob(f"*/{RUN_FILE}"):
             name = path.parent.name
             stem = name.rpartition("-seed")[0]
             if stem in stems and name not in names:
                 others.append(path)
-        return _read_all(Run, others)
+        return read_records(Run, others)
 
     def records(self, kind: type[RecordT]) -> list[RecordT]:
         """Read every record of a kind, oldest first."""
-        return _read_all(kind, sorted(self.root.glob(f"{_FOLDERS[kind]}/*.json")))
+        return read_records(kind, sorted(self.root.glob(f"{_FOLDERS[kind]}/*.json")))
 
     def tunings(self) -> Tunings:
         """Read and index every finished hyperparameter search."""
@@ -155,8 +153,8 @@ class Store:
         """List the distinct revisions of a model's runs and then of its searches, latest first."""
         stem = slug(model)
         search_paths = self.root.glob(f"{_FOLDERS[Tuning]}/{stem}-*.json")
-        searches = _read_all(Tuning, [*search_paths], quietly=True)
-        runs = _read_all(Run, [*self.root.glob(f"{stem}-*/{_RUN}")], quietly=True)
+        searches = read_records(Tuning, [*search_paths], quietly=True)
+        runs = read_records(Run, [*self.root.glob(f"{stem}-*/{RUN_FILE}")], quietly=True)
         setups = [*(search.setup for search in searches), *(run.spec.setup for run in runs)]
         return [*dict.fromkeys(each.revision for each in reversed(setups) if each.model == model)]
 
@@ -171,13 +169,13 @@ class Store:
 
     def history(self, run: Run) -> list[Epoch]:
         """Read a run's training epochs. A later evaluation has those of the run that it scored."""
-        path = self.root / (run.trained_as or run.spec.name) / _HISTORY
-        with _reading(path):
+        path = self.root / (run.trained_as or run.spec.name) / HISTORY_FILE
+        with reading(path):
             return [Epoch(**epoch) for epoch in json.loads(path.read_bytes())]
 
     def trials(self, study: str) -> list[Trial]:
         """Read a search's trials so far."""
-        return _read_all(Trial, [*(self.root / _FOLDERS[Tuning] / study).glob("*.json")])
+        return read_records(Trial, [*(self.root / _FOLDERS[Tuning] / study).glob("*.json")])
 
     def was_sent(self, run: Run, destination: str) -> bool:
         """Say whether a run has been sent to this place of an experiment tracker."""
@@ -188,10 +186,10 @@ class Store:
     ) -> None:
         """Store a finished run with its history, its test scores and its weights."""
         files = {
-            _HISTORY: json.dumps([*map(asdict, history)]).encode(),
-            _WEIGHTS: safetensors.numpy.save(weights),
+            HISTORY_FILE: json.dumps([*map(asdict, history)]).encode(),
+            WEIGHTS_FILE: safetensors.numpy.save(weights),
         }
-        self.add_run(run, files | _scored_files(run, test))
+        self.add_run(run, files | scored_files(run, test))
 
     def add_run(self, run: Run, files: dict[str, bytes]) -> None:
         """Store a run's folder from its files' contents, and delete its checkpoints and failure.
@@ -199,7 +197,7 @@ class Store:
         The folder is written aside and appears by one rename, so it is whole or absent.
         """
         with self.writing():
-            _write_folder(self.folder(run), self.workplace(run.spec.name), files)
+            write_folder(self.folder(run), self.workplace(run.spec.name), files)
         shutil.rmtree(self.workplace(run.spec.name), ignore_errors=True)
         self._failure_path(run.spec).unlink(missing_ok=True)
 
@@ -261,7 +259,7 @@ class Store:
             return False
         folder = root / path.relative_to(root).parts[0]
         is_for_records = folder.name in (*_FOLDERS.values(), _PARTIAL, _GRAPHS)
-        return is_for_records or (folder / _RUN).exists()
+        return is_for_records or (folder / RUN_FILE).exists()
 
     def graph_folder(self, fingerprint: str) -> Path:
         """Locate the store's copy of the user's graph that has this fingerprint."""
@@ -310,110 +308,7 @@ class Store:
         return self.root / _FOLDERS[Failure] / f"{name}.json"
 
 
-def read_run(folder: Path) -> Run:
-    """Read a run folder's record, or raise an InputError."""
-    if not (folder / _RUN).is_file():
-        raise InputError(f"{folder} is not a run folder. Give a path that `lpcli train` printed.")
-    return _read(Run, folder / _RUN)
-
-
-def read_weights(folder: Path) -> dict[str, Array]:
-    """Read the model's arrays, by name, from a run's folder."""
-    return _read_arrays(folder / _WEIGHTS)
-
-
-def read_backtests(folder: Path) -> bytes:
-    """Read what `predict` has stored of a run's backtests. It is empty if there is nothing."""
-    with suppress(OSError):
-        return (folder / _BACKTESTS).read_bytes()
-    return b""
-
-
-def save_backtests(folder: Path, text: str) -> None:
-    """Store a run's backtests. They can be made again, so a read-only folder is no error."""
-    if text.encode() != read_backtests(folder):
-        with suppress(OSError), whole_file(folder / _BACKTESTS) as draft:
-            draft.write_text(text, "utf-8")
-
-
-def read_test_scores(folder: Path) -> Evaluation:
-    """Read the test pairs and their scores from a run's folder."""
-    arrays: dict[str, Any] = _read_arrays(folder / _SCORES)
-    with _reading(folder / _SCORES):
-        return Evaluation(**arrays)
-
-
-def trained_folder(folder: Path) -> Path:
-    """Locate the weights: in `folder` itself or, if it is a later evaluation, in its run's."""
-    return folder.resolve().parents[1] if read_run(folder).trained_as else folder
-
-
-def save_evaluation(run_folder: Path, later: Run, test: Evaluation) -> Path:
-    """Store scores under other negatives inside their run, and return their folder."""
-    folder = run_folder / _EVALUATIONS / later.spec.name
-    _write_folder(folder, folder.parent, _scored_files(later, test))
-    return folder
-
-
 def _remove_lock(path: Path) -> None:
     """Remove a lock's file while it is held. Windows refuses; there filelock does so afterwards."""
     with suppress(PermissionError):
         path.unlink(missing_ok=True)
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    """Turn any failure to read or parse `path` in the block into a DamagedError."""
-    try:
-        yield
-    except (OSError, ValueError, TypeError, SafetensorError) as error:
-        raise DamagedError(f"{path} is missing or damaged.") from error
-
-
-def _read_arrays(path: Path) -> dict[str, Array]:
-    """Read a safetensors file's arrays by name. A missing or bad file raises a DamagedError."""
-    with _reading(path):
-        return safetensors.numpy.load_file(path)
-
-
-def _scored_files(run: Run, test: Evaluation) -> dict[str, bytes]:
-    """Serialise the two files that runs and later evaluations both have: record and scores."""
-    arrays = {key: value for key, value in vars(test).items() if isinstance(value, np.ndarray)}
-    record = run.model_dump_json(indent=2).encode()
-    return {_SCORES: safetensors.numpy.save(arrays), _RUN: record}
-
-
-def _write_folder(folder: Path, workplace: Path, files: dict[str, bytes]) -> None:
-    """Write a folder of these files, by name, in `workplace`, and then move it into its place."""
-    with whole_folder(folder, workplace) as draft:
-        for name, content in files.items():
-            (draft / name).write_bytes(content)
-
-
-def _read(kind: type[RecordT], path: Path) -> RecordT:
-    """Read one record, or raise an InputError if it is damaged or from a newer lpcli."""
-    with _reading(path):
-        content = path.read_bytes()
-        with suppress(ValueError):
-            record = kind.model_validate_json(content)
-            if record.format <= FORMAT:
-                return record
-        version = Record.model_validate_json(content).format
-        if version > FORMAT:
-            raise InputError(f"{path} has format {version}, from a newer lpcli. Upgrade lpcli.")
-        raise ValueError("its fields are not those of its format")
-
-
-def _read_all(kind: type[RecordT], paths: list[Path], quietly: bool = False) -> list[RecordT]:
-    """Read records, oldest first. One that cannot be read is left out.
-
-    Args:
-        quietly: Whether to leave out the warning about such a record.
-    """
-    records = []
-    for path in paths:
-        try:
-            records.append(_read(kind, path))
-        except InputError as error:
-            log.log(logging.DEBUG if quietly else logging.WARNING, "%s It is left out.", error)
-    return sorted(records, key=lambda record: record.written)

@@ -17,15 +17,8 @@ from lpcli.tasks.negative_rules import (
     ReversedNegatives,
     SuppliedNegatives,
 )
-from lpcli.tasks.splits import (
-    GivenPeriods,
-    GivenSplits,
-    LatestEvents,
-    RandomLinks,
-    RandomNodes,
-    RandomRows,
-    Split,
-)
+from lpcli.tasks.splits import GivenSplits, RandomLinks, RandomNodes, Split
+from lpcli.tasks.time_splits import GivenPeriods, LatestEvents, RandomRows
 from lpcli.tasks.typed_splits import GivenTypedSplits, RandomTypedLinks
 from lpcli.wording import in_prose
 

@@ -245,3 +245,19 @@ def test_a_forecast_says_when_it_starts_and_whether_its_file_has_changed(lpcli):
     assert "at 149. log.csv has changed since training" in after.err
     anew = lpcli("predict --top 5 --json --dataset log.csv", folder)
     assert anew.json["forecast_from"] == str(len(lines) - 1)
+
+
+@pytest.mark.parametrize("model", ["recency", "stack"])
+def test_a_forecast_is_the_same_on_a_file_with_another_unit_of_time(lpcli, model):
+    links = np.random.RandomState(0).permutation(random_graph(40, 400).links)
+    seconds = 1_600_000_000 + 3600 * np.arange(len(links))
+    for name, times in ("seconds.csv", seconds), ("milliseconds.csv", 1000 * seconds):
+        lines = [f"n{u},n{v},{time}\n" for (u, v), time in zip(links, times, strict=True)]
+        Path(name).write_text("".join(["source,target,time\n", *lines]))
+    folder = train(lpcli, f"{model} --dataset seconds.csv --horizon 2d --repeats")
+
+    own = lpcli("predict --top 20 --json", folder).json
+    other = lpcli("predict --top 20 --json --dataset milliseconds.csv", folder).json
+    assert (own["horizon"], other["horizon"]) == (2 * 86_400, 2 * 86_400_000)
+    own_scores = [row["score"] for row in own["predictions"]]
+    assert [row["score"] for row in other["predictions"]] == pytest.approx(own_scores, rel=1e-4)

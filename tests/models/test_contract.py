@@ -27,7 +27,8 @@ from lpcli.models.base import Context, Model
 from lpcli.models.declaration import for_hard_negatives
 from lpcli.models.ranker import Ranker
 from lpcli.models.registry import MODELS
-from lpcli.runs.store import Store, read_weights
+from lpcli.runs.run_folder import read_weights
+from lpcli.runs.store import Store
 from lpcli.tasks.dataset import Dataset
 from lpcli.tasks.splitting import split_dataset
 from tests.graphs import build, random_graph

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from lpcli.runs.store import read_run
+from lpcli.runs.run_folder import read_run
 
 
 def move_revision(folder, steps):

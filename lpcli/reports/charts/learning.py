@@ -9,8 +9,9 @@ from lpcli.arrays import Array
 from lpcli.models.base import Epoch
 from lpcli.reports.charts.model import Axis, Chart, Panel, Series
 from lpcli.reports.charts.score_column import LEADING_ROWS, ScoreColumn, runs_sentences
+from lpcli.runs.record_files import DamagedError
 from lpcli.runs.records import CompactRun, Run
-from lpcli.runs.store import DamagedError, Store
+from lpcli.runs.store import Store
 from lpcli.tasks.protocol import metric_title
 from lpcli.wording import some
 

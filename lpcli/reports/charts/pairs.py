@@ -13,8 +13,9 @@ from lpcli.reports.charts.period import period_charts
 from lpcli.reports.charts.score_column import ScoreColumn
 from lpcli.reports.charts.thresholds import threshold_chart
 from lpcli.reports.entries import Entry
+from lpcli.runs.record_files import DamagedError
 from lpcli.runs.records import CompactRun, Run
-from lpcli.runs.store import DamagedError, Store
+from lpcli.runs.store import Store
 
 log = logging.getLogger(__name__)
 

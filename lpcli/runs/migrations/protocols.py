@@ -14,8 +14,9 @@ from lpcli.tasks.hard_negatives import hard_negatives_per_link, join_with_ends, 
 from lpcli.tasks.negative_rules import NegativeCount, NegativeRule, with_negatives
 from lpcli.tasks.protocol import Protocol
 from lpcli.tasks.queries import OwnNegatives
-from lpcli.tasks.splits import Split, hold_out_positions, last_times_of_parts
+from lpcli.tasks.splits import Split, hold_out_positions
 from lpcli.tasks.task import Task
+from lpcli.tasks.time_splits import last_times_of_parts
 
 
 def with_stored_rules(protocol: Protocol) -> Protocol:
