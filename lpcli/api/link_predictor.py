@@ -6,10 +6,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import Field
 
+from lpcli.api.conversions import (
+    Relations,
+    as_frame,
+    as_list,
+    frame_of_pairs,
+    is_empty_frame,
+    relation_names,
+)
 from lpcli.api.data import Data, as_data, load
 from lpcli.api.default_run import DEFAULT_MODEL, for_full_ranking
 from lpcli.api.given_ids import GivenIds, id_text
@@ -26,7 +34,6 @@ from lpcli.models.registry import find_model
 from lpcli.runs.run_folder import read_backtests, read_weights
 from lpcli.schema import Schema
 from lpcli.tasks.dataset import Dataset
-from lpcli.tasks.protocol import ProtocolChoices
 from lpcli.wording import plural, some
 
 if TYPE_CHECKING:  # these import pandas, Arrow or numba, which `lpcli --help` must not
@@ -39,8 +46,6 @@ if TYPE_CHECKING:  # these import pandas, Arrow or numba, which `lpcli --help` m
 log = logging.getLogger(__name__)
 
 _USUAL_TOP_LINKS = 100
-
-Relations: TypeAlias = str | Sequence[str] | None
 
 
 class _Limits(Schema):
@@ -221,7 +226,7 @@ class LinkPredictor:
             ]
             new_links = None
             given_ids = answers.given_ids
-            if links is not None and not _is_empty_frame(links):
+            if links is not None and not is_empty_frame(links):
                 new_links = updates.read_new_links(dataset, pair_table(links, reading), reading)
                 given_ids = given_ids.with_ids_of(links, new_links.rows.end_names)
             is_labelled = answers.predictor.protocol.negatives == "labelled"
@@ -254,19 +259,19 @@ class LinkPredictor:
             max_pairs: The most pairs to score.
         """
         limits = _Limits.parse({"top": top, "max_pairs": max_pairs}, "option")
-        ids = None if nodes is None else _as_list(nodes, "nodes")
+        ids = None if nodes is None else as_list(nodes, "nodes")
         with self._computing() as answers:
             asked = None
             if ids is not None:
                 asked = answers.finder.find(map(id_text, ids), prefers_sources=True)
             allowed = None
             if among is not None:
-                names = [id_text(each) for each in _as_list(among, "among")]
+                names = [id_text(each) for each in as_list(among, "among")]
                 allowed = self.allowed_partners(names, [each.is_target for each in asked or []])
             answer = answers.partners(
-                asked, limits.top, allowed, limits.max_pairs, ids or (), _as_names(relation)
+                asked, limits.top, allowed, limits.max_pairs, ids or (), relation_names(relation)
             )
-        return _as_frame(answer.listing.columns())
+        return as_frame(answer.listing.columns())
 
     def top_links(
         self,
@@ -281,8 +286,8 @@ class LinkPredictor:
         """
         limits = _Limits.parse({"top": top, "max_pairs": max_pairs}, "option")
         with self._computing() as answers:
-            answer = answers.top_links(limits.top, limits.max_pairs, _as_names(relation))
-        return _as_frame(answer.listing.columns())
+            answer = answers.top_links(limits.top, limits.max_pairs, relation_names(relation))
+        return as_frame(answer.listing.columns())
 
     def score(self, pairs: object, *, relation: str | None = None) -> "pd.DataFrame":
         """Return a copy of a DataFrame of pairs, with `score` and `probability` added.
@@ -424,62 +429,21 @@ class LinkPredictor:
         from lpcli.reports.predictions import kept_name, with_other_columns
 
         if not (is_frame(pairs) or isinstance(pairs, str | os.PathLike)):
-            pairs = _frame_of_pairs(pairs, self.answers.predictor.protocol.typed)
-        if _is_empty_frame(pairs):
+            pairs = frame_of_pairs(pairs, self.answers.predictor.protocol.typed)
+        if is_empty_frame(pairs):
             return pairs.assign(score=0.0, probability=0.0)
         with self._computing() as answers:
             dataset = answers.predictor.dataset
             reading = Reading(bipartite=dataset.graph.bipartite, layout="edges")
             rows = read_asked_pairs(pair_table(pairs, reading), dataset, reading)
-            answer = answers.scores(rows, _as_names(relation))
+            answer = answers.scores(rows, relation_names(relation))
             explanation = answers.explain(answer, with_contributions=True) if explain else None
         columns = answer.listing.columns(explanation)
         if not is_frame(pairs):
-            return _as_frame(with_other_columns(columns, other_columns(rows)))
+            return as_frame(with_other_columns(columns, other_columns(rows)))
         del columns["source"], columns["target"]
         if rows.relation is not None:
             del columns["relation"]
         kept_names = {name: kept_name(name, columns) for name in pairs.columns}
-        added = {name: values.to_numpy() for name, values in _as_frame(columns).items()}
+        added = {name: values.to_numpy() for name, values in as_frame(columns).items()}
         return pairs.rename(columns=kept_names).assign(**added)
-
-
-def _as_frame(columns: dict[str, Any]) -> "pd.DataFrame":
-    """Make a DataFrame of an answer's columns, in which ids that are all numbers are numbers."""
-    import pandas as pd
-
-    return pd.DataFrame(columns).infer_objects()
-
-
-def _frame_of_pairs(pairs: Any, is_typed: bool) -> "pd.DataFrame":
-    """Make a DataFrame of a list or an array of pairs or, for a typed graph, perhaps of triples."""
-    import pandas as pd
-
-    rows = _as_list(pairs, "pairs")
-    sizes = {
-        len(row) if hasattr(row, "__len__") and not isinstance(row, str) else 0 for row in rows
-    }
-    if is_typed and sizes == {3}:
-        return pd.DataFrame([tuple(row) for row in rows], columns=["source", "relation", "target"])
-    if sizes - {2}:
-        raise InputError("pairs must be a DataFrame, a file, or a list of (source, target).")
-    return pd.DataFrame([tuple(row) for row in rows], columns=["source", "target"])
-
-
-def _as_names(relation: Relations) -> tuple[str, ...]:
-    """List the relations that a caller has named: one, several or none."""
-    if relation is None:
-        return ()
-    return ProtocolChoices.parse({"target_relation": relation}, "relation").target_relation
-
-
-def _as_list(given: Any, name: str) -> list[Any]:
-    """Make a list of a collection. A single id is refused, since text would fall into letters."""
-    if isinstance(given, str | bytes) or is_frame(given) or not isinstance(given, Iterable):
-        raise InputError(f"{name} must be a list, not a {type(given).__name__}.")
-    return given.tolist() if hasattr(given, "tolist") else list(given)
-
-
-def _is_empty_frame(given: Any) -> bool:
-    """Say whether something is a DataFrame without rows."""
-    return is_frame(given) and not len(given)

@@ -8,7 +8,8 @@ import numpy as np
 from lpcli.arrays import Pairs
 from lpcli.errors import InputError, unknown
 from lpcli.io.formats.registry import open_graph
-from lpcli.io.links.pair_rows import PairRows, read_pairs
+from lpcli.io.links.pair_reading import read_pairs
+from lpcli.io.links.pair_rows import PairRows
 from lpcli.io.links.relation_column import find_known_relations
 from lpcli.io.questions import without_options
 from lpcli.io.reading import Reading

@@ -32,7 +32,7 @@ class Dropout(nn.Dropout):
             return values
         if _suits_kernel(values) and self.p < 1:
             is_kept = _draw_from_torch_generator(values.numel(), 1 - self.p)
-            dropped: Tensor = _Masked.apply(values, is_kept, 1 / (1 - self.p))
+            dropped: Tensor = _Masked.apply(values, is_kept, 1 / (1 - self.p))  # type: ignore[no-untyped-call]
         else:
             dropped, _ = torch.native_dropout(values, self.p, True)
         return dropped

@@ -19,7 +19,8 @@ from lpcli.graph.typed_graph import TypedGraph
 from lpcli.io.attributes.attribute_files import Attributes, split_off_ids
 from lpcli.io.attributes.encoders import ColumnEncoder, encoders_from_arrays
 from lpcli.io.known_pairs import require_known_relations, with_relation_column
-from lpcli.io.links.pair_rows import PairRows, read_pairs
+from lpcli.io.links.pair_reading import read_pairs
+from lpcli.io.links.pair_rows import PairRows
 from lpcli.io.reading import Reading
 from lpcli.io.tables import values
 from lpcli.io.tables.column_options import find_column

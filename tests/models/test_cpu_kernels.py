@@ -9,6 +9,7 @@ import torch
 
 from lpcli.models.dropout import Dropout
 from lpcli.models.node.pair_vectors import ends, pair_products
+from lpcli.models.subgraph.linear import Linear
 
 
 def result_and_gradient(function, values):
@@ -61,3 +62,14 @@ def test_pair_products_give_torchs_values_and_gradients(shape, num_pairs):
 def test_a_pair_whose_node_has_no_vector_is_refused():
     with pytest.raises(IndexError, match="node 4"):
         pair_products(torch.ones(4, 2), np.array([[0, 4]]))
+
+
+@pytest.mark.parametrize("shape", [(700, 3, 64), (5, 64)], ids=["large", "small"])
+def test_the_subgraph_models_linear_layer_scores_as_torchs_and_trains_exactly_as_it(shape):
+    torch.manual_seed(0)
+    layer = Linear(64, 96)
+    inputs = torch.randn(shape)
+    expected = torch.nn.functional.linear(inputs, layer.weight, layer.bias)
+    assert torch.equal(layer(inputs), expected)
+    with torch.no_grad():
+        torch.testing.assert_close(layer(inputs), expected)

@@ -12,7 +12,8 @@ from lpcli.errors import InputError
 from lpcli.graph.clock import Clock
 from lpcli.io.formats.graph_file import GraphFile
 from lpcli.io.links.direction_and_weights import declared_direction, require_direction
-from lpcli.io.links.pair_rows import PairRows, read_pairs, require_certain_header
+from lpcli.io.links.pair_reading import read_pairs, require_certain_header
+from lpcli.io.links.pair_rows import PairRows
 from lpcli.io.links.relation_column import require_settled_relation
 from lpcli.io.links.signs import find_sign_column
 from lpcli.io.links.time_column import find_time, placeholder_warnings, read_time_column

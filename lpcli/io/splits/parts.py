@@ -7,7 +7,8 @@ from pathlib import Path
 from lpcli.errors import InputError
 from lpcli.graph.node_names import Ids
 from lpcli.io.formats.registry import open_graph
-from lpcli.io.links.pair_rows import PairRows, read_pairs, require_certain_header
+from lpcli.io.links.pair_reading import read_pairs, require_certain_header
+from lpcli.io.links.pair_rows import PairRows
 from lpcli.io.links.relation_column import require_settled_relation
 from lpcli.io.links.signs import find_sign_column
 from lpcli.io.links.two_kinds import require_one_kind

@@ -26,7 +26,7 @@ def ends(vectors: Tensor, pairs: Pairs) -> tuple[Tensor, Tensor]:
 def pair_products(vectors: Tensor, pairs: Pairs) -> Tensor:
     """Multiply the vectors of each pair's two nodes elementwise, which gives z_u ⊙ z_v."""
     if vectors.is_cpu and vectors.dtype == torch.float32:
-        products: Tensor = _PairProducts.apply(pairs, vectors, vectors)
+        products: Tensor = _PairProducts.apply(pairs, vectors, vectors)  # type: ignore[no-untyped-call]
         return products
     first, second = ends(vectors, pairs)
     return first * second

@@ -22,9 +22,9 @@ class Linear(nn.Linear):
         is_plain = inputs.is_cpu and inputs.dtype == torch.float32
         if torch.is_grad_enabled() or not (is_large and is_plain and _has_wide_onednn()):
             return super().forward(inputs)
-        no_activation = "none", [], ""  # its name, its numbers and its algorithm
+        # The last three arguments say that no activation function follows.
         outputs: Tensor = torch.ops.mkldnn._linear_pointwise(
-            inputs, self.weight, self.bias, *no_activation
+            inputs, self.weight, self.bias, "none", [], ""
         )
         return outputs
 
