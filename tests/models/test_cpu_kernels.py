@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from lpcli.models.dropout import Dropout
-from lpcli.models.node.pair_vectors import ends, pair_products
+from lpcli.models.node.pair_vectors import ends, pair_dots, pair_products
 from lpcli.models.subgraph.linear import Linear
 
 
@@ -55,6 +55,16 @@ def test_pair_products_give_torchs_values_and_gradients(shape, num_pairs):
 
     ours = result_and_gradient(used_twice(lambda each: pair_products(each, pairs)), vectors)
     torchs = result_and_gradient(used_twice(lambda each: torch.mul(*ends(each, pairs))), vectors)
+    assert torch.equal(ours[0], torchs[0])
+    assert torch.equal(ours[1], torchs[1])
+
+
+@pytest.mark.parametrize("num_pairs", [0, 200, 4097])
+def test_pair_dots_give_torchs_values_and_gradients(num_pairs):
+    vectors = torch.randn((30, 70), generator=torch.Generator().manual_seed(0))
+    pairs = np.random.default_rng(0).integers(30, size=(num_pairs, 2))
+    ours = result_and_gradient(lambda each: pair_dots(each, pairs), vectors)
+    torchs = result_and_gradient(lambda each: torch.mul(*ends(each, pairs)).sum(1), vectors)
     assert torch.equal(ours[0], torchs[0])
     assert torch.equal(ours[1], torchs[1])
 

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from lpcli.arrays import Pairs
-from lpcli.models.node.pair_vectors import pair_products
+from lpcli.models.node.pair_vectors import pair_dots
 
 _ENTRIES_AT_ONCE = 2**21
 
@@ -20,7 +20,7 @@ def whole_matrix_loss(vectors: Tensor, ones: Pairs, balanced: bool) -> Tensor:
     """
     num_entries = len(vectors) ** 2
     weight = (num_entries - len(ones)) / len(ones) if balanced else 1.0
-    logits = pair_products(vectors, ones).sum(1)
+    logits = pair_dots(vectors, ones)
     # Each entry first counts as a zero, and the ones then exchange that loss for their own.
     correction = weight * softplus(-logits).sum() - softplus(logits).sum()
     return (_loss_of_all_zeros(vectors) + correction) / num_entries

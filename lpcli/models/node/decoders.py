@@ -12,7 +12,7 @@ from lpcli.kernels.neighbours import common_neighbour_sums
 from lpcli.models.dropout import Dropout
 from lpcli.models.node.declarations import GnnSettings
 from lpcli.models.node.messages import MessageGraph
-from lpcli.models.node.pair_vectors import pair_products
+from lpcli.models.node.pair_vectors import pair_dots, pair_products
 from lpcli.models.node.settings import DecoderSettings
 from lpcli.models.transfer import on_device
 
@@ -46,10 +46,9 @@ class HadamardDecoder(nn.Module):
 
     def forward(self, vectors: Tensor, pairs: Pairs, messages: MessageGraph) -> Tensor:
         """Give [pairs] logits from the products of the ends' vectors."""
-        products = pair_products(vectors, pairs)
         if self.head is None:
-            return products.sum(1)
-        logits: Tensor = self.head(products)
+            return pair_dots(vectors, pairs)
+        logits: Tensor = self.head(pair_products(vectors, pairs))
         return logits
 
 

@@ -10,6 +10,8 @@ from lpcli.arrays import Floats, Pairs
 from lpcli.kernels.pair_products import add_end_gradients, multiply_ends
 from lpcli.models.transfer import on_device
 
+_PAIRS_AT_ONCE = 2048
+
 
 def pair_index(pairs: Pairs, device: torch.device) -> Tensor:
     """Put [pairs, 2] node numbers on the device as [2, pairs], like PyG's `edge_label_index`."""
@@ -25,11 +27,24 @@ def ends(vectors: Tensor, pairs: Pairs) -> tuple[Tensor, Tensor]:
 
 def pair_products(vectors: Tensor, pairs: Pairs) -> Tensor:
     """Multiply the vectors of each pair's two nodes elementwise, which gives z_u ⊙ z_v."""
-    if vectors.is_cpu and vectors.dtype == torch.float32:
+    if _suits_kernels(vectors):
         products: Tensor = _PairProducts.apply(pairs, vectors, vectors)  # type: ignore[no-untyped-call]
         return products
     first, second = ends(vectors, pairs)
     return first * second
+
+
+def pair_dots(vectors: Tensor, pairs: Pairs) -> Tensor:
+    """Compute the dot product z_u · z_v of each pair, from [nodes, width] vectors."""
+    if _suits_kernels(vectors):
+        dots: Tensor = _PairDots.apply(pairs, vectors, vectors)  # type: ignore[no-untyped-call]
+        return dots
+    return pair_products(vectors, pairs).sum(1)
+
+
+def _suits_kernels(vectors: Tensor) -> bool:
+    """Say whether the CPU kernels can read these vectors."""
+    return vectors.is_cpu and vectors.dtype == torch.float32
 
 
 class _PairProducts(torch.autograd.Function):
@@ -63,6 +78,42 @@ class _PairProducts(torch.autograd.Function):
             _as_rows(as_second),
         )
         return None, as_second, as_first
+
+
+class _PairDots(torch.autograd.Function):
+    """Sums the results of `_PairProducts` a block of pairs at a time, so that none is stored."""
+
+    @staticmethod
+    def forward(ctx: Any, pairs: Pairs, vectors: Tensor, same_vectors: Tensor) -> Tensor:
+        """Compute the [pairs] dot products from the [nodes, width] vectors."""
+        ctx.vectors = vectors.detach().contiguous()
+        ctx.pairs = np.ascontiguousarray(pairs, np.int64)
+        dots = vectors.new_empty(len(pairs))
+        for block in _blocks(len(pairs)):
+            dots[block] = pair_products(ctx.vectors, ctx.pairs[block]).sum(1)
+        return dots
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor, Tensor]:
+        """Compute what the vectors get from the dots' gradient as second and as first ends."""
+        as_first = torch.zeros_like(ctx.vectors)
+        as_second = torch.zeros_like(ctx.vectors)
+        for block in _blocks(len(gradient)):
+            of_products = gradient[block, None].expand(-1, ctx.vectors.shape[1]).contiguous()
+            add_end_gradients(
+                ctx.vectors.numpy(),
+                ctx.pairs[block],
+                of_products.numpy(),
+                as_first.numpy(),
+                as_second.numpy(),
+            )
+        return None, as_second, as_first
+
+
+def _blocks(num_pairs: int) -> list[slice]:
+    """Cut the pairs into blocks whose products stay in a CPU's cache."""
+    starts = range(0, num_pairs, _PAIRS_AT_ONCE)
+    return [slice(start, start + _PAIRS_AT_ONCE) for start in starts]
 
 
 def _as_rows(tensor: Tensor) -> Floats:

@@ -14,7 +14,7 @@ from lpcli.graph.graph import Graph
 from lpcli.models.base import Scorer
 from lpcli.models.node.frame import binary_labels
 from lpcli.models.node.messages import MessageGraph
-from lpcli.models.node.pair_vectors import ends, pair_products
+from lpcli.models.node.pair_vectors import ends, pair_dots
 from lpcli.models.ranker import Ranker
 from lpcli.models.recommender.declarations import LightGcnSettings
 from lpcli.models.sparse import TensorCsr, symmetric_product
@@ -75,7 +75,7 @@ class LightGcn(NeuralModel[LightGcnSettings, Pairs]):
     def step(self, inputs: Pairs, labels: Tensor) -> Tensor:
         """Take a step on the BPR loss, plus an L2 penalty on the batch's vectors."""
         vectors = self.network(self._train_adjacency)
-        positive_scores, negative_scores = pair_products(vectors, inputs).sum(1).chunk(2)
+        positive_scores, negative_scores = pair_dots(vectors, inputs).chunk(2)
         squared_norm = self._squared_norm_per_link(inputs)
         ranking_loss = softplus(negative_scores - positive_scores).mean()
         return descend(self.optimizer, ranking_loss + self.settings.l2 * squared_norm / 2)
@@ -92,7 +92,7 @@ class LightGcn(NeuralModel[LightGcnSettings, Pairs]):
 
         def score(pairs: Pairs) -> Floats:
             """Give the dot product of each pair's two smoothed vectors."""
-            return pair_products(vectors, pairs).sum(1).cpu().numpy()
+            return pair_dots(vectors, pairs).cpu().numpy()
 
         def scored_rows(nodes: Ints) -> Csr:
             """Score some nodes of one side against every node of the opposite side."""
