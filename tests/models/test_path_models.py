@@ -7,6 +7,8 @@ import torch
 from torch_geometric.nn.models import LPFormer
 
 from lpcli.kernels.proximity import pagerank_rows
+from lpcli.models.pairwise.declarations import LpFormerSettings
+from lpcli.models.pairwise.lpformer import attended_nodes
 from tests.graphs import all_pairs, build, close, edge_index, random_graph, randomise, to_networkx
 
 
@@ -40,6 +42,26 @@ def test_lpformer_scores_as_pygs_does_with_its_own_search():
         )
     assert len(pairs) > 200
     close(torch.tensor(model.scorer(graph)(pairs)), expected, 1e-3)
+
+
+def test_with_thresholds_of_one_lpformer_attends_to_the_common_neighbours_alone():
+    graph = random_graph(40, 50)
+    pairs = all_pairs(graph)[::29]
+    settings = LpFormerSettings(tolerance=1e-9, near_threshold=1, far_threshold=1)
+    common, near, far = attended_nodes(graph, pairs, settings)
+    assert near.places.size == far.places.size == 0
+
+    network = to_networkx(graph)
+    expected = {
+        (place, node)
+        for place, pair in enumerate(pairs)
+        for node in nx.common_neighbors(network, *pair)
+    }
+    assert expected
+    assert set(map(tuple, common.places.T)) == expected
+    places, nodes = common.places
+    from_each_end = pageranks(graph).numpy()[pairs[places].T, nodes]
+    np.testing.assert_allclose(common.pageranks, from_each_end, 1e-5)
 
 
 @pytest.mark.parametrize("aggregation", ["sum", "pna"])

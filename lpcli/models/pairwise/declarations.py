@@ -77,7 +77,7 @@ class NcncSettings(NcnSettings):
     )
 
 
-class LpFormerSettings(MessageSettings):
+class LpFormerSettings(MessageSettings, MultiPassSettings):
     """The settings of `lpformer`, with the PageRank thresholds that pick the attended nodes."""
 
     epochs: Epochs = 50
@@ -308,6 +308,7 @@ PAIRWISE_MODELS = [
         "lpcli.models.pairwise.lpformer:LpFormer",
         LpFormerSettings,
         presets.LPFORMER,
+        authors_presets=tuple(presets.LPFORMER),
         search_pairs=1_000_000,
         space={
             "lr": LEARNING_RATE,

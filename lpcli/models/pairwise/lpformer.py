@@ -47,8 +47,12 @@ def attended_nodes(graph: Graph, pairs: Pairs, settings: LpFormerSettings) -> li
     """
     distinct_ends, end_rows = np.unique(pairs, return_inverse=True)
     end_rows = end_rows.reshape(-1, 2)
-    indptr, indices, values = pagerank_rows(*graph.adjacency, distinct_ends, settings.tolerance)
-    pageranks = csr_array((values, indices, indptr), (len(distinct_ends), graph.num_nodes))
+    common_places = _shared_columns(graph.outgoing.to_scipy(), pairs)
+    lowest_threshold = min(settings.near_threshold, settings.far_threshold)
+    # No node's PageRank reaches a threshold of 1, which leaves only the common neighbours.
+    is_needed = np.full(len(distinct_ends), lowest_threshold < 1)
+    is_needed[end_rows[common_places[0]]] = True
+    pageranks = _pageranks_from(graph, distinct_ends, is_needed, settings.tolerance)
 
     def with_pageranks(places: Ints) -> AttendedNodes:
         """Look up, for [2, entries] pairs and nodes, each node's PageRank from both ends."""
@@ -58,8 +62,7 @@ def attended_nodes(graph: Graph, pairs: Pairs, settings: LpFormerSettings) -> li
         from_each_end = [pageranks[rows, nodes] for rows in end_rows[pair_places].T]
         return AttendedNodes(places, np.array(from_each_end))
 
-    common = with_pageranks(_shared_columns(graph.outgoing.to_scipy(), pairs))
-    lowest_threshold = min(settings.near_threshold, settings.far_threshold)
+    common = with_pageranks(common_places)
     close = with_pageranks(_shared_columns(pageranks >= lowest_threshold, end_rows))
 
     pair_places, nodes = close.places
@@ -71,6 +74,15 @@ def attended_nodes(graph: Graph, pairs: Pairs, settings: LpFormerSettings) -> li
     is_near = (linked_to_first != linked_to_second) & (lower_pagerank >= settings.near_threshold)
     is_far = ~linked_to_first & ~linked_to_second & (lower_pagerank >= settings.far_threshold)
     return [common, close.keep(is_near), close.keep(is_far)]
+
+
+def _pageranks_from(graph: Graph, nodes: Ints, is_needed: Array, tolerance: float) -> csr_array:
+    """Make a row of personalised PageRanks for each of some nodes, empty unless it is needed."""
+    needed_indptr, indices, values = pagerank_rows(*graph.adjacency, nodes[is_needed], tolerance)
+    row_sizes = np.zeros(len(nodes), np.int64)
+    row_sizes[is_needed] = np.diff(needed_indptr)
+    indptr = np.append(0, np.cumsum(row_sizes))
+    return csr_array((values, indices, indptr), (len(nodes), graph.num_nodes))
 
 
 def _shared_columns(matrix: csr_array, row_pairs: Ints) -> Ints:

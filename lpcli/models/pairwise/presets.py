@@ -1,6 +1,6 @@
 """The pairwise models' settings by dataset, after their authors'."""
 
-from lpcli.models.declaration import Presets
+from lpcli.models.declaration import Presets, for_hard_negatives
 
 _NCN_COLUMNS = (
     "feature_dropout",
@@ -80,11 +80,23 @@ BUDDY: Presets = {
     },
 }
 
-# Only the tolerance is the authors'. It is dear, since PageRank is found again in every step.
+# From the authors' scripts `replicate_existing.sh` and `replicate_heart.sh`. They never stop before
+# 100 passes over the links, and under hard negatives they validate after every fifth. The fine
+# tolerance is dear, since PageRank is found again in every step.
+_LPFORMER = {"epochs": 100, "patience": 100, "tolerance": 1e-7, "feature_dropout": 0.1}
+_LPFORMER_HARD = _LPFORMER | {"epochs": 20, "passes": 5, "lr": 0.001, "hidden": 256}
+_LPFORMER_PUBMED = {"lr": 0.001, "dropout": 0.3, "feature_dropout": 0.3, "tolerance": 1e-5}
+_ONLY_COMMON_NEIGHBOURS = {"near_threshold": 1.0, "far_threshold": 1.0}
+
 LPFORMER: Presets = {
-    "heart-cora": {"tolerance": 1e-7},
-    "heart-citeseer": {"tolerance": 1e-7},
-    "heart-pubmed": {"tolerance": 1e-5},
+    "heart-cora": _LPFORMER,
+    "heart-citeseer": _LPFORMER | {"hidden": 256, "far_threshold": 1.0},
+    "heart-pubmed": _LPFORMER | _LPFORMER_PUBMED | {"weight_decay": 1e-4},
+    for_hard_negatives("heart-cora"): _LPFORMER_HARD | {"batch_size": 512, "feature_dropout": 0.0},
+    for_hard_negatives("heart-citeseer"): (
+        _LPFORMER_HARD | _ONLY_COMMON_NEIGHBOURS | {"dropout": 0.2}
+    ),
+    for_hard_negatives("heart-pubmed"): _LPFORMER_HARD | _ONLY_COMMON_NEIGHBOURS | _LPFORMER_PUBMED,
 }
 
 _MPLP_OGB = {

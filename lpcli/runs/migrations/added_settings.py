@@ -19,6 +19,7 @@ ADDED_SETTINGS: dict[str, dict[str, Any]] = {
     ),
     "gae": _ONE_PASS | {"reconstruct_loops": False, "layers": 2, "loss": "sampled"},
     "buddy": _ONE_PASS,
+    "lpformer": _ONE_PASS,
     "item-knn": {"centred": False},
     "disenlink": {"link_totals": "receiver"},
     "mplp": {"feature_dropout": 0.0, "jumping_knowledge": False, "product_layers": 1},
