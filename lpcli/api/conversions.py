@@ -1,4 +1,4 @@
-"""Turning the collections that a caller gives into lists and DataFrames, and answers into those."""
+"""Converting a predictor's arguments to lists and DataFrames, and its answers to DataFrames."""
 
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias

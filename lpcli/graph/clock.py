@@ -51,7 +51,10 @@ class Clock:
         return number * unit.seconds * self.ticks_per_second
 
     def in_unit_of(self, other: "Clock", length: float) -> float:
-        """Convert a length of time to another clock's unit. An unknown unit is taken as alike."""
+        """Convert a length of time to another clock's unit.
+
+        If either unit is unknown, the two are assumed to be the same.
+        """
         if self.ticks_per_second is None or other.ticks_per_second is None:
             return length
         return length * other.ticks_per_second / self.ticks_per_second

@@ -47,7 +47,7 @@ def _suits_kernel(values: Tensor) -> bool:
 def _draw_from_torch_generator(count: int, keep_probability: float) -> Array:
     """Draw a mask, and advance torch's generator as if torch had drawn it.
 
-    Seeds and checkpoints therefore need to know of no second generator.
+    A run's seed and its checkpoints, which cover torch's generator, thus cover these masks too.
     """
     state_bytes = torch.get_rng_state()
     state = state_bytes.numpy()[: _GENERATOR_STATE.itemsize].view(_GENERATOR_STATE)

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lpcli.arrays import Floats, Pairs
+from lpcli.arrays import Floats, Pairs, chunks
 from lpcli.kernels.pair_products import add_end_gradients, multiply_ends
 from lpcli.models.transfer import on_device
 
-_PAIRS_AT_ONCE = 2048
+_PAIRS_AT_ONCE = 2048  # so that their products stay in a CPU's cache
 
 
 def pair_index(pairs: Pairs, device: torch.device) -> Tensor:
@@ -50,8 +50,9 @@ def _suits_kernels(vectors: Tensor) -> bool:
 class _PairProducts(torch.autograd.Function):
     """Computes z_u ⊙ z_v in one CPU kernel, which copies neither node's vector for each pair.
 
-    It takes the same vectors twice, for the second ends and then for the first ends. Autograd then
-    adds up their gradients in the order that it has for `ends`, so both ways round alike.
+    It takes the same tensor of vectors twice, and returns one gradient for the pairs' second nodes
+    and one for their first nodes. Autograd then adds the gradients in the same order as it does
+    after `ends`, so the rounding errors are the same too.
     """
 
     @staticmethod
@@ -88,32 +89,23 @@ class _PairDots(torch.autograd.Function):
         """Compute the [pairs] dot products from the [nodes, width] vectors."""
         ctx.vectors = vectors.detach().contiguous()
         ctx.pairs = np.ascontiguousarray(pairs, np.int64)
-        dots = vectors.new_empty(len(pairs))
-        for block in _blocks(len(pairs)):
-            dots[block] = pair_products(ctx.vectors, ctx.pairs[block]).sum(1)
-        return dots
+        dots = [vectors.new_empty(0)]
+        for block in chunks(ctx.pairs, _PAIRS_AT_ONCE):
+            dots.append(pair_products(ctx.vectors, block).sum(1))
+        return torch.cat(dots)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor, Tensor]:
         """Compute what the vectors get from the dots' gradient as second and as first ends."""
         as_first = torch.zeros_like(ctx.vectors)
         as_second = torch.zeros_like(ctx.vectors)
-        for block in _blocks(len(gradient)):
-            of_products = gradient[block, None].expand(-1, ctx.vectors.shape[1]).contiguous()
-            add_end_gradients(
-                ctx.vectors.numpy(),
-                ctx.pairs[block],
-                of_products.numpy(),
-                as_first.numpy(),
-                as_second.numpy(),
-            )
+        vectors = ctx.vectors.numpy()
+        pair_blocks = chunks(ctx.pairs, _PAIRS_AT_ONCE)
+        gradient_blocks = chunks(gradient.numpy(), _PAIRS_AT_ONCE)
+        for pairs, of_dots in zip(pair_blocks, gradient_blocks, strict=True):
+            of_products = np.repeat(of_dots[:, None], vectors.shape[1], axis=1)
+            add_end_gradients(vectors, pairs, of_products, as_first.numpy(), as_second.numpy())
         return None, as_second, as_first
-
-
-def _blocks(num_pairs: int) -> list[slice]:
-    """Cut the pairs into blocks whose products stay in a CPU's cache."""
-    starts = range(0, num_pairs, _PAIRS_AT_ONCE)
-    return [slice(start, start + _PAIRS_AT_ONCE) for start in starts]
 
 
 def _as_rows(tensor: Tensor) -> Floats:

@@ -17,7 +17,7 @@ from lpcli.kernels.proximity import pagerank_rows
 from lpcli.models.features import FeatureLinear, FeatureRows
 from lpcli.models.node.frame import NodeModel
 from lpcli.models.node.messages import MessageGraph
-from lpcli.models.node.pair_vectors import ends
+from lpcli.models.node.pair_vectors import pair_products
 from lpcli.models.pairwise.declarations import LpFormerSettings
 from lpcli.models.transfer import on_device
 
@@ -167,8 +167,7 @@ class LpFormerDecoder(nn.Module):
         attended = attended_nodes(messages.graph, pairs, self.settings)
         batch = on_device(pairs.T.copy(), vectors.device)
         pairwise = network.calc_pairwise(batch, vectors, attended, None)
-        first, second = ends(vectors, pairs)
-        elementwise = network.elementwise_lin(first * second)
+        elementwise = network.elementwise_lin(pair_products(vectors, pairs))
         parts = [elementwise.view(len(pairs), -1), pairwise.view(len(pairs), -1)]
         logits: Tensor = network.score_func(torch.cat(parts, dim=1))
         return logits
