@@ -12,6 +12,7 @@ Each family keeps its own presets, but HeaRT's span several families, and are in
 
 Models that learn nothing but choose hyperparameters derive from `closed_form.ClosedFormModel`.
 Networks derive from `training.NeuralModel`, whose loop writes `checkpoints`. They are built from
-`features`, `normalisation`, `sparse` and `dropout`, and `transfer` moves their inputs to a device.
+`features`, `normalisation`, `sparse`, `rows` and `dropout`. `transfer` moves their inputs to a
+device, and `recorded_steps` replays their steps on a GPU.
 What they log beside their loss is added up in `logged_values`.
 """

@@ -7,7 +7,11 @@ import pytest
 import torch
 
 import lpcli as api
+from lpcli.execution.hardware import claim_hardware
+from lpcli.models.base import Context
+from lpcli.models.rows import take_rows
 from lpcli.runs.store import Store
+from tests.graphs import build, close, random_digraph, random_graph
 from tests.manual import example_file
 
 pytestmark = [
@@ -86,3 +90,47 @@ def test_a_call_leaves_the_callers_gpu_random_state_alone(tmp_path):
     api.predict(folder, top=3, device="cuda")
     after = torch.rand(3, device="cuda")
     torch.testing.assert_close((before, after), expected, rtol=0, atol=0)
+
+
+@pytest.fixture
+def gpu():
+    yield claim_hardware("cuda", threads=3).device
+    claim_hardware("cpu", threads=1)
+
+
+@pytest.mark.parametrize("name", ["sieg", "seal", "ngnn"])
+@pytest.mark.parametrize("make_graph", [random_graph, random_digraph])
+def test_replayed_steps_train_exactly_the_weights_that_plain_steps_do(
+    name, make_graph, gpu, monkeypatch
+):
+    graph = make_graph(500, 2000, dimensions=4)
+    replays = []
+    replay = torch.cuda.CUDAGraph.replay
+    monkeypatch.setattr(torch.cuda.CUDAGraph, "replay", lambda each: replays.append(replay(each)))
+
+    def trained_weights():
+        model = build(name, graph, Context(device=gpu, threads=3), epochs=2, batch_size=64)
+        rising_scores = iter([0.5, 0.6])
+        model.fit(lambda scorer: next(rising_scores))
+        return model.weights()
+
+    replayed = trained_weights()
+    assert len(replays) > 100
+
+    replays.clear()
+    monkeypatch.setattr("lpcli.models.recorded_steps._MOST_RECORDINGS", 0)
+    plain = trained_weights()
+    assert replays == []
+    for key, weights in plain.items():
+        np.testing.assert_array_equal(replayed[key], weights, err_msg=key)
+
+
+@pytest.mark.parametrize("shape", [(7,), (7, 5), (7, 3, 4)])
+@pytest.mark.parametrize("count", [0, 10, 50_000])
+def test_taken_rows_have_the_gradient_that_they_have_on_a_cpu(shape, count, gpu):
+    tensor = torch.randn(shape, dtype=torch.float64, requires_grad=True)
+    rows = torch.randint(7, (count,))
+    pull = torch.randn(count, *shape[1:], dtype=torch.float64)
+    taken = take_rows(tensor.to(gpu), rows.to(gpu)).cpu()
+    close(taken, tensor[rows])
+    close(*(torch.autograd.grad(each, tensor, pull) for each in (taken, tensor[rows])))

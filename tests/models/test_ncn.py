@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from lpcli.kernels.neighbours import neighbour_lists
+from lpcli.kernels.neighbours import neighbour_lists, renumber
 from lpcli.models.base import Context
 from tests.graphs import (
     all_pairs,
@@ -14,6 +14,7 @@ from tests.graphs import (
     normalised,
     random_graph,
     ring,
+    to_networkx,
 )
 
 GRAPH = random_graph(20, 50, dimensions=5)
@@ -78,6 +79,26 @@ def test_a_hubs_sampled_neighbours_weigh_as_much_as_all_of_them():
     _, found, weights = neighbour_lists(*star.adjacency, np.array([[0, 1]]), False, 64)
     assert len(found) <= 64
     assert round(weights.sum()) == 1000
+
+
+@pytest.mark.parametrize("shared", [True, False])
+def test_neighbour_lists_agree_with_sets_whether_a_row_is_marked_or_searched(shared):
+    links = [*random_graph(80, 60).links, *((0, node) for node in range(1, 70))]
+    graph = graph_of(links, 82)
+    neighbours_of = {node: set(row) for node, row in to_networkx(graph).adjacency()}
+    pairs = np.concatenate([all_pairs(graph), all_pairs(graph)[:, ::-1]])
+
+    starts, found, weights = neighbour_lists(*graph.adjacency, pairs, shared, graph.num_nodes)
+    assert (weights == 1).all()
+    combine = set.intersection if shared else set.difference
+    for (node, other), row in zip(pairs, np.split(found, starts[1:-1]), strict=True):
+        assert row.tolist() == sorted(combine(neighbours_of[node], neighbours_of[other]) - {other})
+
+
+@pytest.mark.parametrize("count", [0, 5, 500])
+def test_renumbering_gives_what_numpy_does(count):
+    nodes = np.random.RandomState(0).randint(50, size=count, dtype=np.int32)
+    np.testing.assert_equal(renumber(nodes, 50), np.unique(nodes, return_inverse=True))
 
 
 def test_jumping_knowledge_mixes_every_power_of_the_propagation():

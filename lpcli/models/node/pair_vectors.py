@@ -8,6 +8,7 @@ from torch import Tensor
 
 from lpcli.arrays import Floats, Pairs, chunks
 from lpcli.kernels.pair_products import add_end_gradients, multiply_ends
+from lpcli.models.rows import take_rows
 from lpcli.models.transfer import on_device
 
 _PAIRS_AT_ONCE = 2048  # so that their products stay in a CPU's cache
@@ -21,8 +22,7 @@ def pair_index(pairs: Pairs, device: torch.device) -> Tensor:
 def ends(vectors: Tensor, pairs: Pairs) -> tuple[Tensor, Tensor]:
     """Look up the vectors of the pairs' first nodes, and those of their second nodes."""
     first, second = pair_index(pairs, vectors.device)
-    # Unlike that of `vectors[...]`, the gradient of index_select repeats on several threads.
-    return vectors.index_select(0, first), vectors.index_select(0, second)
+    return take_rows(vectors, first), take_rows(vectors, second)
 
 
 def pair_products(vectors: Tensor, pairs: Pairs) -> Tensor:

@@ -23,6 +23,7 @@ from lpcli.models.node.decoders import NoEncoder
 from lpcli.models.node.frame import NodeModel
 from lpcli.models.node.messages import MessageGraph, entry_rows
 from lpcli.models.pairwise.declarations import NbfNetSettings
+from lpcli.models.rows import take_rows
 from lpcli.models.sparse import TensorCsr, constant_product, product
 from lpcli.models.transfer import on_device
 
@@ -49,7 +50,7 @@ class LayerMessages:
     def earlier_states(self, states: Tensor) -> Tensor:
         """Look up, for each new state, the state that its node had in the layer before."""
         own_rows = self._senders[self._row_starts[:-1]]
-        return states.index_select(0, on_device(own_rows, self._device, torch.int64))
+        return take_rows(states, on_device(own_rows, self._device, torch.int64))
 
     def sums(self, sent: Tensor) -> Tensor:
         """Sum the messages that each new state gets from its own node and from the neighbours."""
@@ -68,7 +69,7 @@ class LayerMessages:
         squares = self.sums(sent**2) + boundary**2
 
         num_messages = np.diff(self._row_starts)
-        arriving = sent.index_select(0, self._matrix.indices)
+        arriving = take_rows(sent, self._matrix.indices)
         receivers = on_device(entry_rows(num_messages), self._device)
         places = receivers[:, None].expand_as(arriving)
         highest = boundary.scatter_reduce(0, places, arriving, "amax")
@@ -205,7 +206,7 @@ class BellmanFord(nn.Module):
         entries_in_table = np.flatnonzero(has_state(paths, len(self.steps)))
         positions = entries_in_table.searchsorted(paths.target_entries[is_reached])
         rows[is_reached] = messages.graph.num_nodes + positions
-        return states.index_select(0, on_device(rows, messages.device))
+        return take_rows(states, on_device(rows, messages.device))
 
     def _boundary(self, messages: MessageGraph, paths: PathNodes, layer: int) -> Tensor:
         """Give the boundary condition of a layer's states: the query at a source, and else 0."""

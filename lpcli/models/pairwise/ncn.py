@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from lpcli.arrays import Floats, Ints, Pairs, chunks
 from lpcli.graph.graph import Graph
-from lpcli.kernels.neighbours import neighbour_lists
+from lpcli.kernels.neighbours import neighbour_lists, renumber
 from lpcli.models.dropout import Dropout
 from lpcli.models.features import FeatureLinear, FeatureRows, orthogonal_embeddings
 from lpcli.models.node.frame import NodeModel
@@ -104,7 +104,7 @@ class NcnDecoder(nn.Module):
     def neighbour_sums(self, vectors: Tensor, pairs: Pairs, graph: Graph) -> Tensor:
         """Sum the vectors g = h + f(h) of each pair's common neighbours, as [pairs, hidden]."""
         indptr, common, ones = _common_neighbours(graph, pairs)
-        needed, columns = np.unique(common, return_inverse=True)  # g is computed only for these
+        needed, columns = renumber(common, graph.num_nodes)  # g is computed only for these
         # One spare row keeps the product defined where no pair has a common neighbour.
         neighbours = vectors.index_select(0, on_device(np.append(needed, 0), vectors.device))
         matrix = TensorCsr.from_arrays(indptr, columns, ones, vectors.device)
@@ -165,7 +165,7 @@ class NcncDecoder(NcnDecoder):
 
 def _common_neighbours(graph: Graph, pairs: Pairs) -> tuple[Ints, Ints, Floats]:
     """List each pair's common neighbours as a row of a CSR matrix whose values are all 1."""
-    # The end with fewer links is scanned, and the other is searched.
+    # The end with fewer links comes first, so that a hub's links are searched and not scanned.
     ordered = lower_degree_first(graph, pairs)
     return neighbour_lists(*graph.adjacency, ordered, True, graph.num_nodes)
 

@@ -17,6 +17,7 @@ from lpcli.graph.csr import Csr
 from lpcli.graph.typed_graph import TypedGraph
 from lpcli.models.pairwise.declarations import NbfNetSettings
 from lpcli.models.pairwise.nbfnet import PNA_SUMMARIES, scaled_summaries
+from lpcli.models.rows import take_rows
 from lpcli.models.sparse import TensorCsr, constant_product
 from lpcli.models.training import descend
 from lpcli.models.transfer import on_device
@@ -67,15 +68,13 @@ class RelationMessages:
             vectors: [relations, queries or 1, width], by which a sender's state is multiplied.
         """
         by_group = constant_product(self._senders, self._groups, states.flatten(1))
-        messages = by_group.unflatten(1, states.shape[1:]) * vectors.index_select(0, self.relations)
+        messages = by_group.unflatten(1, states.shape[1:]) * take_rows(vectors, self.relations)
         return torch.zeros_like(states).index_add(0, self.receivers, messages)
 
     def extremes(self, states: Tensor, vectors: Tensor, boundary: Tensor) -> tuple[Tensor, Tensor]:
         """Give the highest and the lowest of the messages to each node and its boundary."""
         relations = self.relations.index_select(0, self._entry_groups)
-        messages = states.index_select(0, self._senders.indices) * vectors.index_select(
-            0, relations
-        )
+        messages = take_rows(states, self._senders.indices) * take_rows(vectors, relations)
         receivers = self.receivers.index_select(0, self._entry_groups)
         places = receivers[:, None, None].expand_as(messages)
         highest = boundary.scatter_reduce(0, places, messages, "amax")

@@ -7,5 +7,6 @@ in `tokens`, and which `stopwatch` times. `s3grl` has powers of a matrix in plac
 has random walks in place of a subgraph, and so builds on the frame of the node models.
 
 `distant_pairs` scores the pairs whose subgraph falls into two pieces, and computes each piece once.
+`padding` brings training batches to a few shapes, so that a GPU can replay recorded steps on them.
 `declarations` has the settings and the registry's entries, and `presets` the settings by dataset.
 """

@@ -37,7 +37,8 @@ class SubgraphBatch(NamedTuple):
 
     Attributes:
         k: How many rows of each subgraph SortPool keeps.
-        num_labels: One more than the highest label in the batch.
+        num_labels: More than the highest label in the batch.
+        num_slots: The k places of each subgraph, and in a padded batch some spare ones after them.
         starts: [pairs + 1] the first row of each subgraph.
         owners: [rows] the subgraph of each row.
         labels: [rows] the DRNL label of each row.
@@ -50,6 +51,7 @@ class SubgraphBatch(NamedTuple):
     num_pairs: int
     k: int
     num_labels: int
+    num_slots: int
     starts: Tensor
     owners: Tensor
     labels: Tensor
@@ -81,6 +83,7 @@ class SubgraphBatch(NamedTuple):
             num_pairs=len(sizes),
             k=k,
             num_labels=int(subgraphs.labels.max()) + 1,
+            num_slots=len(sizes) * k,
             starts=on_device(subgraphs.starts, device),
             owners=on_device(owners, device),
             labels=on_device(subgraphs.labels, device, torch.int64),

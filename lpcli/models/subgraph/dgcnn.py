@@ -15,6 +15,7 @@ from lpcli.kernels.csr import CsrArrays
 from lpcli.kernels.subgraph_distances import MAX_LABEL
 from lpcli.kernels.top_k import highest_rows
 from lpcli.models.features import FeatureLinear
+from lpcli.models.rows import take_rows
 from lpcli.models.sparse import TensorCsr, constant_product
 from lpcli.models.subgraph.batch import SubgraphBatch
 from lpcli.models.subgraph.declarations import DgcnnSettings
@@ -84,11 +85,11 @@ class SubgraphConvolutions(nn.Module):
         [label ‖ x] W is computed as label W₁ + x W₂, so x is never copied into the rows.
         """
         by_label = self.label_embedding.weight[: batch.num_labels] @ weight
-        projected = by_label.index_select(0, batch.labels)
+        projected = take_rows(by_label, batch.labels)
         if self.feature_weights is None or batch.row_features is None:
             return projected
         by_node: Tensor = self.feature_weights(batch.row_features.distinct)
-        return projected + by_node.index_select(0, batch.row_features.positions)
+        return projected + take_rows(by_node, batch.row_features.positions)
 
 
 class _GatherTanh(torch.autograd.Function):
@@ -134,7 +135,7 @@ def sort_pool(rows: Tensor, keys: Tensor, batch: SubgraphBatch) -> Tensor:
         chosen = torch.from_numpy(highest_rows(key_array, batch.starts.numpy(), batch.k))
     else:
         chosen = highest_rows_by_one_sort(keys, batch)
-    return rows.index_select(0, chosen)
+    return take_rows(rows, chosen)
 
 
 def highest_rows_by_one_sort(keys: Tensor, batch: SubgraphBatch) -> Tensor:
@@ -171,9 +172,10 @@ class Readout(nn.Module):
 
     def forward(self, kept: Tensor, batch: SubgraphBatch) -> Tensor:
         """Map SortPool's [kept, width] rows to [pairs, READOUT_WIDTH]."""
-        padded = kept.new_zeros(batch.num_pairs * self.k, ROW_CHANNELS)
-        padded = padded.index_add_(0, batch.slots, self.project(kept))
-        return self.summarise(padded.view(batch.num_pairs, self.k, -1))
+        by_slot = kept.new_zeros(batch.num_slots, ROW_CHANNELS)
+        by_slot = by_slot.index_add_(0, batch.slots, self.project(kept))
+        by_pair = by_slot[: batch.num_pairs * self.k].view(batch.num_pairs, self.k, -1)
+        return self.summarise(by_pair)
 
     def project(self, rows: Tensor) -> Tensor:
         """Apply the first convolution, without its bias: [rows, width] to [rows, ROW_CHANNELS]."""

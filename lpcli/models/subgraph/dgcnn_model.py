@@ -1,4 +1,4 @@
-"""What SEAL and SIEG share: SortPool's size, and a short way for distant pairs."""
+"""What SEAL and SIEG share: SortPool's size, recorded steps, and a short way for distant pairs."""
 
 import math
 from abc import abstractmethod
@@ -6,13 +6,17 @@ from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
+from torch import Tensor
 
 from lpcli.arrays import Floats, Pairs
 from lpcli.graph.graph import Graph
-from lpcli.models.base import Scorer
+from lpcli.kernels.subgraphs import Subgraphs
+from lpcli.models.base import Scorer, Training, Validate
+from lpcli.models.recorded_steps import RecordedSteps
 from lpcli.models.subgraph.declarations import MIN_SORTPOOL_K, DgcnnSettings
 from lpcli.models.subgraph.distant_pairs import MOST_HOPS, DistantPairs, SplitNetwork
 from lpcli.models.subgraph.frame import Inputs, SubgraphModel
+from lpcli.models.transfer import in_one_piece
 
 SettingsT = TypeVar("SettingsT", bound=DgcnnSettings)
 
@@ -21,7 +25,12 @@ _SIZE_QUANTILE = 0.6
 
 
 class DgcnnModel(SubgraphModel[SettingsT, Inputs]):
-    """The base of subgraph models with a DGCNN. It chooses SortPool's k."""
+    """The base of subgraph models with a DGCNN. It chooses SortPool's k.
+
+    On a GPU, it pads its training batches to a few shapes, and replays a recorded step for each.
+    """
+
+    _recorded_steps: RecordedSteps[Inputs] | None = None
 
     @cached_property
     def sortpool_k(self) -> int:
@@ -38,6 +47,45 @@ class DgcnnModel(SubgraphModel[SettingsT, Inputs]):
         k = self.settings.sortpool_k or max(typical_size, MIN_SORTPOOL_K)
         self.details["sortpool_k"] = k
         return k
+
+    @abstractmethod
+    def make_batch(self, subgraphs: Subgraphs, graph: Graph) -> Inputs:
+        """Turn subgraphs of `graph` into the network's tensors, on the CPU."""
+
+    @abstractmethod
+    def pad_batch(self, batch: Inputs) -> Inputs:
+        """Bring a batch on the CPU to one of a few shapes, without changing its logits."""
+
+    @property
+    def records_steps(self) -> bool:
+        """Whether its training steps are recorded and replayed."""
+        return self.device.type == "cuda"
+
+    def network_inputs(self, subgraphs: Subgraphs, graph: Graph) -> Inputs:
+        """Make a batch, pad it if it is for a recorded step, and send it to the device."""
+        batch = self.make_batch(subgraphs, graph)
+        if self.records_steps and self.network.training:
+            batch = self.pad_batch(batch)
+        return in_one_piece(batch, self.device)
+
+    def make_optimizers(self) -> None:
+        """Create the optimiser and, if steps are recorded, the keeper of their recordings."""
+        super().make_optimizers()
+        if self.records_steps:
+            self._recorded_steps = RecordedSteps(super().step, self.optimizer)
+
+    def step(self, inputs: Inputs, labels: Tensor) -> Tensor:
+        """Update the weights on one batch, by a replay if there is one, and return its loss."""
+        if self._recorded_steps is None:
+            return super().step(inputs, labels)
+        return self._recorded_steps(inputs, labels)
+
+    def fit(self, validate: Validate) -> Training:
+        """Train, and then give back the GPU memory that the recordings hold."""
+        try:
+            return super().fit(validate)
+        finally:
+            self._recorded_steps = None
 
     @abstractmethod
     def split_network(self, graph: Graph) -> SplitNetwork | None:

@@ -11,7 +11,8 @@ from lpcli.models.subgraph.declarations import DgcnnSettings
 from lpcli.models.subgraph.dgcnn import READOUT_WIDTH, Dgcnn
 from lpcli.models.subgraph.dgcnn_model import DgcnnModel
 from lpcli.models.subgraph.distant_pairs import SplitNetwork
-from lpcli.models.transfer import CPU, in_one_piece
+from lpcli.models.subgraph.padding import pad_subgraphs
+from lpcli.models.transfer import CPU
 
 
 class Seal(NormalisingModel[DgcnnSettings], DgcnnModel[DgcnnSettings, SubgraphBatch]):
@@ -30,11 +31,14 @@ class Seal(NormalisingModel[DgcnnSettings], DgcnnModel[DgcnnSettings, SubgraphBa
             nn.Flatten(0),
         )
 
-    def network_inputs(self, subgraphs: Subgraphs, graph: Graph) -> SubgraphBatch:
-        """Pack the subgraphs and any node features into a batch for DGCNN, on the device."""
+    def make_batch(self, subgraphs: Subgraphs, graph: Graph) -> SubgraphBatch:
+        """Pack the subgraphs and any node features into a batch for DGCNN."""
         features = self.features_of(graph)
-        batch = SubgraphBatch.from_subgraphs(subgraphs, self.sortpool_k, features, CPU)
-        return in_one_piece(batch, self.device)
+        return SubgraphBatch.from_subgraphs(subgraphs, self.sortpool_k, features, CPU)
+
+    def pad_batch(self, batch: SubgraphBatch) -> SubgraphBatch:
+        """Pad the subgraphs, which are all of the batch."""
+        return pad_subgraphs(batch)
 
     def split_network(self, graph: Graph) -> SplitNetwork:
         """Take the network apart at SortPool. Nothing after the DGCNN reads the pair."""

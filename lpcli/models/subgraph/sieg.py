@@ -38,9 +38,10 @@ from lpcli.models.subgraph.dgcnn import (
 from lpcli.models.subgraph.dgcnn_model import DgcnnModel
 from lpcli.models.subgraph.distant_pairs import SplitNetwork
 from lpcli.models.subgraph.linear import Linear
+from lpcli.models.subgraph.padding import pad_feature_entries, pad_feature_table, pad_subgraphs
 from lpcli.models.subgraph.tokens import Tokens, make_tokens
 from lpcli.models.subgraph.transformer import StructuralTransformer
-from lpcli.models.transfer import CPU, in_one_piece, on_device
+from lpcli.models.transfer import CPU, on_device
 
 
 class SiegBatch(NamedTuple):
@@ -216,8 +217,8 @@ class Sieg(NormalisingModel[SiegSettings], DgcnnModel[SiegSettings, SiegBatch]):
         dimensions = None if self.features is None else self.features.dimensions
         return SiegNetwork(self.settings, dimensions, self.sortpool_k)
 
-    def network_inputs(self, subgraphs: Subgraphs, graph: Graph) -> SiegBatch:
-        """Pack the subgraphs, the targets' features and the transformer's tokens onto the device.
+    def make_batch(self, subgraphs: Subgraphs, graph: Graph) -> SiegBatch:
+        """Pack the subgraphs, the targets' features and the transformer's tokens into a batch.
 
         With `spd_scope=graph`, each pair's shortest-path distance in `subgraphs` is first
         overwritten by that in the whole graph.
@@ -231,13 +232,28 @@ class Sieg(NormalisingModel[SiegSettings], DgcnnModel[SiegSettings, SiegBatch]):
         features = self.features_of(graph)
         gnn_features = features if settings.neighbour_features else None
         features_or_ones = features or _constant_features(graph.num_nodes)
-        batch = SiegBatch(
+        return SiegBatch(
             subgraphs=SubgraphBatch.from_subgraphs(subgraphs, self.sortpool_k, gnn_features, CPU),
             target_rows=on_device(target_rows, CPU),
             target_features=features_or_ones.rows(targets, CPU),
             tokens=make_tokens(subgraphs, features_or_ones, settings, CPU),
         )
-        return in_one_piece(batch, self.device)
+
+    def pad_batch(self, batch: SiegBatch) -> SiegBatch:
+        """Pad the subgraphs, the targets' features and the features of BST's tokens."""
+        tokens = batch.tokens
+        if tokens is not None:
+            tokens = tokens._replace(features=pad_feature_table(tokens.features))
+        return batch._replace(
+            subgraphs=pad_subgraphs(batch.subgraphs),
+            target_features=pad_feature_entries(batch.target_features),
+            tokens=tokens,
+        )
+
+    @property
+    def records_steps(self) -> bool:
+        """Whether steps are recorded. FCT's are not, since its groups of tokens differ in each."""
+        return super().records_steps and self.settings.transformer != "fct"
 
     def split_network(self, graph: Graph) -> SplitNetwork | None:
         """Take the network apart at SortPool, unless it has no GNN or all nodes are tokens."""

@@ -19,6 +19,7 @@ from torch import Tensor, nn
 from torch.nn.functional import embedding, embedding_bag
 
 from lpcli.models.dropout import Dropout
+from lpcli.models.rows import take_rows
 from lpcli.models.subgraph.declarations import SiegSettings
 from lpcli.models.subgraph.linear import Linear
 from lpcli.models.subgraph.tokens import TABLE_ROWS, TokenGroup
@@ -84,7 +85,7 @@ class StructuralTransformer(nn.Module):
         Returns:
             [pairs, width], which is h^BST of Eq. 12.
         """
-        nodes = encoded.index_select(0, group.nodes.flatten()).view(*group.nodes.shape, -1)
+        nodes = take_rows(encoded, group.nodes.flatten()).view(*group.nodes.shape, -1)
         virtual = self.virtual_token.expand(len(nodes), 1, -1)
         tokens = self.dropout(torch.cat([virtual, nodes], dim=1))
         structure = self.structure(group)
