@@ -59,9 +59,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("graphs", nargs="*", default=["citation2", "cora", "pubmed"])
     parser.add_argument("--scale", type=float, default=1.0, help="of citation2's size")
+    parser.add_argument("--device", default="cpu")
     add_data_option(parser)
     arguments = parser.parse_args()
-    hardware = claim_hardware("cpu", None)
+    hardware = claim_hardware(arguments.device, None)
     sieg = MODELS["sieg"]
 
     for name in arguments.graphs:
@@ -74,7 +75,8 @@ def main():
             pairs = full_ranking(graph, random)
             settings = sieg.resolve(name, {})
         pairs = pairs[pairs[:, 0] != pairs[:, 1]]
-        model = sieg.build(settings, graph, Context(threads=hardware.threads))
+        context = Context(device=hardware.device, threads=hardware.threads)
+        model = sieg.build(settings, graph, context)
         model.network.eval()
         model.scorer(graph)(pairs[:20_000])  # loads the kernels
 

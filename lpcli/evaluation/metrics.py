@@ -44,10 +44,15 @@ def against_shared(positives: Floats, negatives: Floats) -> PerLink:
     """Compute every metric for each positive score, ranked against all the negative scores."""
     num_negatives = len(negatives)
     negatives = np.sort(negatives)
+    # Scores are searched for in ascending order, which is several times as fast.
+    order = np.argsort(positives)
+    ascending = positives[order]
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
     ranks = SharedRanks(
-        above=num_negatives - np.searchsorted(negatives, positives, side="right"),
-        not_below=num_negatives - np.searchsorted(negatives, positives, side="left"),
-        recalled=len(positives) - np.searchsorted(np.sort(positives), positives, side="left"),
+        above=num_negatives - np.searchsorted(negatives, ascending, side="right")[places],
+        not_below=num_negatives - np.searchsorted(negatives, ascending, side="left")[places],
+        recalled=len(positives) - np.searchsorted(ascending, ascending, side="left")[places],
     )
     defined = [name for name in METRICS if not why_undefined(name, num_negatives, "shared")]
     return {name: ranks.per_link(name, num_negatives) for name in defined}

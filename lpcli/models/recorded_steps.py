@@ -61,8 +61,7 @@ class RecordedSteps(Generic[Inputs]):
             self._recordings[shape] = self._record(inputs, labels)
 
         recording = self._recordings[shape]
-        for recorded, given in zip(recording.tensors, _tensors_among(leaves), strict=True):
-            recorded.copy_(given)
+        torch._foreach_copy_(recording.tensors, _tensors_among(leaves))
         recording.graph.replay()
         return recording.loss
 

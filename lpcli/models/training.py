@@ -31,7 +31,9 @@ CHECKPOINT_SECONDS = 2.0  # shorter epochs share a checkpoint, which would cost 
 def descend(optimizer: Optimizer, loss: Tensor) -> Tensor:
     """Take one step of gradient descent on a loss, and return the loss without its gradient."""
     optimizer.zero_grad()
-    loss.backward()
+    # By default a GPU's backward pass is handed to another thread, which a short step pays for.
+    with torch.autograd.set_multithreading_enabled(False):
+        loss.backward()
     optimizer.step()
     return loss.detach()
 

@@ -3,6 +3,7 @@
 import math
 from typing import TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.utils._pytree import tree_flatten, tree_unflatten
@@ -32,25 +33,31 @@ def in_one_piece(batch: Batch, device: torch.device) -> Batch:
     if device.type == "cpu":
         return batch
     leaves, layout = tree_flatten(batch)
-    tensor_places = [place for place, leaf in enumerate(leaves) if isinstance(leaf, Tensor)]
-    buffer, starts = packed([leaves[place] for place in tensor_places])
-    sent = on_device(buffer.numpy(), device)
-    for place, start in zip(tensor_places, starts, strict=True):
-        leaves[place] = unpacked(sent, start, leaves[place])
-    arrived: Batch = tree_unflatten(leaves, layout)
+    # A tensor that stands in two places, as a symmetric matrix and its transpose do, is sent once.
+    tensors = {id(leaf): leaf for leaf in leaves if isinstance(leaf, Tensor)}
+    buffer, starts = packed(list(tensors.values()), is_pinned=device.type == "cuda")
+    sent_buffer = buffer.to(device, non_blocking=True)
+    sent = {
+        identity: unpacked(sent_buffer, start, tensor)
+        for (identity, tensor), start in zip(tensors.items(), starts, strict=True)
+    }
+    arrived: Batch = tree_unflatten([sent.get(id(leaf), leaf) for leaf in leaves], layout)
     return arrived
 
 
-def packed(tensors: list[Tensor]) -> tuple[Tensor, list[int]]:
+def packed(tensors: list[Tensor], is_pinned: bool) -> tuple[Tensor, list[int]]:
     """Copy tensors into one buffer of bytes. Return it, and the byte at which each starts."""
     starts = []
     size = 0
     for tensor in tensors:
         starts.append(size)
         size += math.ceil(tensor.nbytes / _ALIGNMENT) * _ALIGNMENT
-    buffer = torch.empty(size, dtype=torch.uint8)
+    buffer = torch.empty(size, dtype=torch.uint8, pin_memory=is_pinned)
+    # NumPy does the copying, because torch would wake a team of threads for each large tensor.
+    all_bytes = buffer.numpy()
     for start, tensor in zip(starts, tensors, strict=True):
-        unpacked(buffer, start, tensor).copy_(tensor)
+        values = tensor.numpy().ravel()
+        all_bytes[start : start + values.nbytes] = values.view(np.uint8)
     return buffer, starts
 
 

@@ -50,7 +50,7 @@ def test_attention_among_few_tokens_equals_that_among_many(monkeypatch):
 
 def test_a_batch_survives_being_sent_in_one_piece():
     tensors = [leaf for leaf in tree_leaves(first_batch("sieg")) if torch.is_tensor(leaf)]
-    whole, starts = packed(tensors)
+    whole, starts = packed(tensors, is_pinned=False)
     assert len(tensors) > 10
     assert all(
         torch.equal(unpacked(whole, *each), each[1]) for each in zip(starts, tensors, strict=True)
