@@ -54,8 +54,9 @@ benchmark-scale: $(INSTALLED)
 
 gpu-check: $(INSTALLED)
 	$(BIN)/python -c 'import sys, torch; sys.exit(0 if torch.cuda.is_available() else "torch sees no CUDA GPU")'
-	$(BIN)/pytest tests/models/test_contract.py tests/execution/test_on_cuda.py -k cuda
-	$(BIN)/python -m benchmarks.throughput --device cuda --pairs 200000
+	$(BIN)/pytest tests/models/test_contract.py tests/models/test_typed_models.py tests/execution/test_on_cuda.py -k cuda
+	$(BIN)/python -m benchmarks.devices
+	$(BIN)/python -m benchmarks.throughput --device cuda --scale 0.1 --pairs 40000
 	$(BIN)/python -m benchmarks.scale table3 --device cuda
 
 $(INSTALLED): pyproject.toml constraints.txt

@@ -1,6 +1,6 @@
 """An epoch of training on a GPU, beside the same epoch on the same machine's CPU.
 
-Each model has its default settings and the dataset's preset, and trains on all of the dataset's
+Each model has its default settings and the dataset's preset, and sees all of the dataset's
 links. For the models whose steps a GPU replays, the GPU is also timed without replays. The first
 epoch of each side is not counted, because it loads kernels and records steps.
 """
@@ -16,16 +16,14 @@ from lpcli.models.base import Context
 from lpcli.models.registry import MODELS
 from lpcli.models.subgraph.dgcnn_model import DgcnnModel
 
-# A model, a dataset, and settings that make an epoch last about a second on a CPU.
+# A model, a dataset, and any settings that shorten a long epoch.
 CASES = [
     ("sieg", "cora", {}),
     ("sieg", "pubmed", {"max_targets": 4096}),
     ("seal", "pubmed", {"max_targets": 2048}),
-    ("graff-lp", "texas", {}),
-    ("graff-lp", "tolokers", {}),
     ("gcn", "pubmed", {}),
-    ("ncn", "tolokers", {"target_share": 0.1}),
-    ("buddy", "pubmed", {"max_targets": 8192}),
+    ("graff-lp", "tolokers", {}),
+    ("graff-lp", "texas", {}),
 ]
 EPOCHS = 4
 

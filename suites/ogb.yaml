@@ -12,5 +12,5 @@ rows:
   - gcn
   - sage
   - ncn
-  - seal
+  - {model: seal, published: {ogbl-ddi: 30.56 ± 3.86}}
   - sieg
