@@ -1,6 +1,6 @@
 # OGB's link benchmarks under their official protocols, each model with its preset for the dataset.
 title: OGB link prediction
-source: the OGB leaderboard
+source: the OGB leaderboard, and for SEAL, the README of facebookresearch/SEAL_OGB
 seeds: 10
 
 columns: [ogbl-ddi, ogbl-collab, ogbl-ppa, ogbl-citation2, ogbl-vessel]
