@@ -4,6 +4,7 @@ import math
 import time
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 from weakref import WeakKeyDictionary
@@ -30,12 +31,23 @@ CHECKPOINT_SECONDS = 2.0  # shorter epochs share a checkpoint, which would cost 
 
 def descend(optimizer: Optimizer, loss: Tensor) -> Tensor:
     """Take one step of gradient descent on a loss, and return the loss without its gradient."""
+    return descend_on_sum(optimizer, [loss])
+
+
+def descend_on_sum(optimizer: Optimizer, losses: Iterable[Tensor]) -> Tensor:
+    """Take one step of gradient descent on a sum of losses, and return that sum.
+
+    If the losses come from a generator, only one of them takes memory at a time.
+    """
     optimizer.zero_grad()
-    # By default a GPU's backward pass is handed to another thread, which a short step pays for.
-    with torch.autograd.set_multithreading_enabled(False):
-        loss.backward()
+    values = []
+    for loss in losses:
+        # By default a GPU's backward pass is handed to another thread, which a short step pays for.
+        with torch.autograd.set_multithreading_enabled(False):
+            loss.backward()
+        values.append(loss.detach())
     optimizer.step()
-    return loss.detach()
+    return reduce(torch.add, values)
 
 
 class NeuralModel(Model[SettingsT], Generic[SettingsT, Inputs]):

@@ -131,6 +131,24 @@ def test_nbfnet_passes_one_distmult_message_along_each_link_and_its_inverse(aggr
         np.testing.assert_allclose(scores[start, relation], expected, atol=1e-3)
 
 
+@pytest.mark.parametrize("aggregation", ["sum", "pna"])
+def test_nbfnet_has_the_same_gradient_when_its_queries_go_one_at_a_time(aggregation, monkeypatch):
+    def loss_and_gradients():
+        model = build("nbfnet", hidden=4, layers=2, batch_size=7, aggregation=aggregation)
+        model.make_optimizers()
+        passes = []
+        model.network.register_forward_hook(lambda *_: passes.append(1))
+        loss = model.step(*next(iter(model.batches())))
+        return len(passes), (loss, [parameter.grad for parameter in model.network.parameters()])
+
+    num_passes, together = loss_and_gradients()
+    assert num_passes == 1
+    monkeypatch.setattr("lpcli.models.pairwise.typed_nbfnet._TRAINING_VALUES", 1)
+    num_passes, one_at_a_time = loss_and_gradients()
+    assert num_passes == 7
+    torch.testing.assert_close(one_at_a_time, together)
+
+
 @pytest.mark.parametrize("whole_pairs", [False, True])
 def test_nbfnet_hides_the_links_that_it_trains_on(whole_pairs):
     model = build("nbfnet", batch_size=8, hide_whole_pairs=whole_pairs)

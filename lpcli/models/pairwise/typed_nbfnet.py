@@ -19,11 +19,14 @@ from lpcli.models.pairwise.declarations import NbfNetSettings
 from lpcli.models.pairwise.nbfnet import PNA_SUMMARIES, scaled_summaries
 from lpcli.models.rows import take_rows
 from lpcli.models.sparse import TensorCsr, constant_product
-from lpcli.models.training import descend
+from lpcli.models.training import descend_on_sum
 from lpcli.models.transfer import on_device
 from lpcli.models.typed_frame import QueryBatch, TypedModel, self_adversarial_weights
 
-_VALUES_AT_ONCE = 2**23  # of a layer's messages
+# The most values that the messages of one layer may have
+_SCORING_VALUES = 2**23
+_TRAINING_VALUES = 2**26
+
 _SHARE_MASKED_TOGETHER = 0.02  # of the links, since masking rebuilds the graph
 
 
@@ -151,6 +154,13 @@ class _TrainingBatch(NamedTuple):
     queries: QueryBatch
     is_negative: Tensor
 
+    def part(self, rows: slice) -> "_TrainingBatch":
+        """Keep some of the queries."""
+        nodes, relations, partners = self.queries
+        assert partners is not None
+        queries = QueryBatch(nodes[rows], relations[rows], partners[rows])
+        return _TrainingBatch(self.messages, queries, self.is_negative[rows])
+
 
 class TypedNbfNet(TypedModel[NbfNetSettings, _TrainingBatch]):
     """Scores the answers to a typed query from the paths that lead to them."""
@@ -181,7 +191,18 @@ class TypedNbfNet(TypedModel[NbfNetSettings, _TrainingBatch]):
                 yield _TrainingBatch(messages, queries, is_negative), queries.nodes
 
     def step(self, inputs: _TrainingBatch, labels: Tensor) -> Tensor:
-        """Descend on the mean of the answers' logistic loss and that of their negatives."""
+        """Descend on the queries' mean loss.
+
+        On a large graph, the queries go through the network a few at a time, to bound the memory.
+        """
+        num_queries = len(labels)
+        size = self._queries_within(_TRAINING_VALUES, self.train)
+        parts = [inputs.part(slice(start, start + size)) for start in range(0, num_queries, size)]
+        losses = (self._query_losses(part).sum() / num_queries for part in parts)
+        return descend_on_sum(self.optimizer, losses)
+
+    def _query_losses(self, inputs: _TrainingBatch) -> Tensor:
+        """Give each query's mean of its answer's logistic loss and that of its negatives."""
         logits = self.network(inputs.messages, inputs.queries)
         of_negatives = logits[:, 1:]
         hardness = self_adversarial_weights(
@@ -189,7 +210,7 @@ class TypedNbfNet(TypedModel[NbfNetSettings, _TrainingBatch]):
         )
         positive_loss = nn.functional.softplus(-logits[:, 0])
         negative_loss = (hardness * nn.functional.softplus(of_negatives)).sum(dim=1)
-        return descend(self.optimizer, (positive_loss + negative_loss).mean() / 2)
+        return (positive_loss + negative_loss) / 2
 
     def answerer(self, graph: TypedGraph) -> Callable[[QueryBatch], Tensor]:
         """Put the graph on the device, and give the function that iterates on it."""
@@ -197,8 +218,12 @@ class TypedNbfNet(TypedModel[NbfNetSettings, _TrainingBatch]):
 
     def queries_at_once(self, graph: TypedGraph) -> int:
         """Bound the tensor of messages."""
+        return self._queries_within(_SCORING_VALUES, graph)
+
+    def _queries_within(self, num_values: int, graph: TypedGraph) -> int:
+        """Say for how many queries, but at least one, a layer's messages have so many values."""
         values_per_query = max(2 * len(graph.links), graph.num_nodes) * self.settings.hidden
-        return max(_VALUES_AT_ONCE // values_per_query, 1)
+        return max(num_values // values_per_query, 1)
 
     def _target_positions(self) -> Ints:
         """Find the training links of the target relations."""
