@@ -14,7 +14,9 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 
 Inputs = TypeVar("Inputs")
 
+# Once either limit is reached, a batch of a new shape takes a plain step.
 _MOST_RECORDINGS = 64
+_MOST_BYTES_OF_BATCHES = 2**30  # since each recording keeps a batch of its own
 
 
 class _Recording(NamedTuple):
@@ -51,7 +53,7 @@ class RecordedSteps(Generic[Inputs]):
         leaves = tree_leaves((inputs, labels))
         shape = tuple(leaf.shape if isinstance(leaf, Tensor) else leaf for leaf in leaves)
         if shape not in self._recordings:
-            if len(self._recordings) == _MOST_RECORDINGS:
+            if self._is_full():
                 return self._step(inputs, labels)
             # A shape's first step is never recorded. It may be the only one, and the very first
             # step also creates the optimiser's state, which a replay must not do again.
@@ -64,6 +66,12 @@ class RecordedSteps(Generic[Inputs]):
         torch._foreach_copy_(recording.tensors, _tensors_among(leaves))
         recording.graph.replay()
         return recording.loss
+
+    def _is_full(self) -> bool:
+        """Say whether the recordings have reached a limit on their number or on their memory."""
+        recordings = self._recordings.values()
+        num_bytes = sum(tensor.nbytes for each in recordings for tensor in each.tensors)
+        return len(recordings) >= _MOST_RECORDINGS or num_bytes >= _MOST_BYTES_OF_BATCHES
 
     def _record(self, inputs: Inputs, labels: Tensor) -> _Recording:
         """Record a step on a copy of a batch. Recording does not carry the step out."""
