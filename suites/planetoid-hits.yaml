@@ -15,7 +15,7 @@ rows:
     # The figures down to `buddy` are those of BUDDY's paper, which the later papers repeat.
     not_comparable: &from_buddys_paper
       cora: &why >-
-        its source keeps only the largest component, and adds the validation links to the input
+        BUDDY's paper keeps only the largest component, and adds the validation links to the input
       citeseer: *why
       pubmed: *why
   - model: aa
