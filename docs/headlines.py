@@ -42,13 +42,18 @@ PAPERS = [
 
 
 class Task(NamedTuple):
-    """A column of a suite in which `stack` is shown, with the best published figure we know of."""
+    """A column of a suite in which `stack` is shown, with the best published figure we know of.
+
+    Attributes:
+        update: Chooses among the columns of a stream, by the events that a model gets at a time.
+    """
 
     title: str
     suite: str
     dataset: str
     published: str = ""
     remark: str = ""
+    update: int | None = None
 
 
 TASKS = [
@@ -56,7 +61,14 @@ TASKS = [
     Task("Texas, AUC", "leaderboard", "texas", remark="Tuned for each split, `graff-lp` has 84.63"),
     Task("Directed Cora-ML, Hits@100", "directed", "dir-cora-ml", "90.37"),
     Task("Gowalla, Recall@20", "recommendation", "gowalla", "19.41"),
-    Task("tgbl-wiki, MRR", "temporal", "tgbl-wiki", "82.7", "All three see events 20 at a time"),
+    Task(
+        "tgbl-wiki, MRR",
+        "temporal",
+        "tgbl-wiki",
+        "82.7",
+        "All three see events 20 at a time",
+        update=20,
+    ),
     Task(
         "CoDEx-S, MRR",
         "knowledge-graphs",
@@ -112,6 +124,8 @@ def stack_rows():
     for task in TASKS:
         cells = reference_report(suite=task.suite, datasets=[task.dataset]).cells
         column = [cell for cell in cells if cell.dataset == task.dataset and cell.mean is not None]
+        if task.update is not None:
+            column = [cell for cell in column if cell.protocol["update"] == task.update]
         [own] = [cell for cell in column if cell.model == "stack"]
         rival = _best_rival(column, own)
         yield (

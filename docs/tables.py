@@ -58,7 +58,7 @@ def regenerated():
 
     A comment `table: NAME` stands above one of NAMED_TABLES. Between the comments
     `reference: KEYWORDS` and `end` stand the table and the notes that `lpcli.report` makes of the
-    reference results with those keywords.
+    reference results with those keywords. The keyword `table` chooses another than its first table.
     """
     for page in PAGES:
         text = page.read_text("utf-8")
@@ -76,7 +76,7 @@ def with_results(text, runs):
 
     def grid_from_runs(keywords, old):
         """Give the table's new text, or its old one if that is fuller."""
-        new = _report_grid(lpcli.report(runs=runs, **yaml.safe_load(keywords)))
+        new = _unpadded_grid(lpcli.report(runs=runs, **yaml.safe_load(keywords)).tables[0])
         if _count_filled_cells(new) < _count_filled_cells(old):
             print(f"Too few runs, so left as it is: {keywords}", file=sys.stderr)
             return old
@@ -106,13 +106,15 @@ def _named_grid(name, _old):
 def _reference_block(match):
     """Write a table of the reference results, and its notes, between its two matched comments."""
     opening, keywords, closing = match.groups()
-    report = reference_report(**yaml.safe_load(keywords))
-    return f"{opening}{_report_grid(report)}\n{markdown_notes(report.tables[0])}\n{closing}"
+    options = yaml.safe_load(keywords)
+    position = options.pop("table", 0)
+    table = reference_report(**options).tables[position]
+    return f"{opening}{_unpadded_grid(table)}\n{markdown_notes(table)}\n{closing}"
 
 
-def _report_grid(report):
-    """Write a report's first table in Markdown, without the spaces that align its columns."""
-    unpadded = re.sub(" +", " ", markdown_grid(report.tables[0]))
+def _unpadded_grid(table):
+    """Write a report's table in Markdown, without the spaces that align its columns."""
+    unpadded = re.sub(" +", " ", markdown_grid(table))
     return re.sub("-{3,}", "--", unpadded) + "\n"
 
 

@@ -1,11 +1,15 @@
-"""Paying for numba's start while a process is idle, and telling when numba has to compile."""
+"""Paying for numba's start while a process is idle, and noticing when numba has to compile."""
 
 from collections.abc import Callable
+from time import perf_counter
+from typing import TypeVar
 
 import numpy as np
 from numba.core import event
 
 from lpcli.kernels.neighbours import common_neighbour_sums
+
+Result = TypeVar("Result")
 
 
 def start_numba() -> None:
@@ -32,3 +36,16 @@ class _CompilationListener(event.Listener):  # type: ignore[misc]
 def on_compiling(notify: Callable[[], None]) -> None:
     """Have a function called whenever this process starts to compile a kernel."""
     event.register("numba:compile", _CompilationListener(notify))
+
+
+def timed_without_compiling(work: Callable[[], Result]) -> tuple[Result, float]:
+    """Do some work. Return its result, and its seconds less those in which numba compiled.
+
+    Kernels are compiled only on their first use after an installation, so that time says nothing
+    about the work.
+    """
+    compiling_seconds: list[float] = []
+    started = perf_counter()
+    with event.install_timer("numba:compile", compiling_seconds.append):
+        result = work()
+    return result, perf_counter() - started - sum(compiling_seconds)

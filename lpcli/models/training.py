@@ -4,7 +4,7 @@ import math
 import time
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 from weakref import WeakKeyDictionary
@@ -17,6 +17,7 @@ from torch.optim import Optimizer
 from lpcli.arrays import Array
 from lpcli.errors import RunError
 from lpcli.graph.graph import Features, Graph
+from lpcli.kernels.warm_up import timed_without_compiling
 from lpcli.models.base import Context, Epoch, Model, Training, Validate, require_like_features
 from lpcli.models.checkpoints import TrainingState
 from lpcli.models.features import NodeFeatures
@@ -184,8 +185,8 @@ class NeuralModel(Model[SettingsT], Generic[SettingsT, Inputs]):
             best_score = max(earlier.valid for earlier in state.history)
             activity += f", best validation {100 * best_score:.2f}"
         started = time.perf_counter()
-        loss, num_pairs = self._train_epoch(epoch, activity)
-        training_seconds = time.perf_counter() - started
+        train_epoch = partial(self._train_epoch, epoch, activity)
+        (loss, num_pairs), training_seconds = timed_without_compiling(train_epoch)
         logged = self._logged.end_epoch()
         score = validate(self.scorer(self.train))
         state.history.append(Epoch(loss, score, num_pairs, training_seconds, logged))
