@@ -58,7 +58,10 @@ def regenerated():
 
     A comment `table: NAME` stands above one of NAMED_TABLES. Between the comments
     `reference: KEYWORDS` and `end` stand the table and the notes that `lpcli.report` makes of the
-    reference results with those keywords. The keyword `table` chooses another than its first table.
+    reference results with those keywords.
+
+    If a report has several tables, the keyword `table` gives the position of the one to show. The
+    default is 0, which is the first.
     """
     for page in PAGES:
         text = page.read_text("utf-8")

@@ -39,7 +39,7 @@ def on_compiling(notify: Callable[[], None]) -> None:
 
 
 def timed_without_compiling(work: Callable[[], Result]) -> tuple[Result, float]:
-    """Do some work. Return its result, and its seconds less those in which numba compiled.
+    """Call a function. Return its result and the seconds that it took, without compile time.
 
     Kernels are compiled only on their first use after an installation, so that time says nothing
     about the work.

@@ -202,7 +202,7 @@ class TypedNbfNet(TypedModel[NbfNetSettings, _TrainingBatch]):
         return descend_on_sum(self.optimizer, losses)
 
     def _query_losses(self, inputs: _TrainingBatch) -> Tensor:
-        """Give each query's mean of its answer's logistic loss and that of its negatives."""
+        """Compute each query's loss, half from its answer and half from its negatives."""
         logits = self.network(inputs.messages, inputs.queries)
         of_negatives = logits[:, 1:]
         hardness = self_adversarial_weights(
@@ -221,7 +221,7 @@ class TypedNbfNet(TypedModel[NbfNetSettings, _TrainingBatch]):
         return self._queries_within(_SCORING_VALUES, graph)
 
     def _queries_within(self, num_values: int, graph: TypedGraph) -> int:
-        """Say for how many queries, but at least one, a layer's messages have so many values."""
+        """Count the queries whose messages in one layer fit into `num_values`, or else give 1."""
         values_per_query = max(2 * len(graph.links), graph.num_nodes) * self.settings.hidden
         return max(num_values // values_per_query, 1)
 
