@@ -9,10 +9,11 @@ from dataclasses import replace
 from lpcli.datasets.catalog import SOURCES
 from lpcli.errors import InputError
 from lpcli.experiments.reference_runs import cell_keys, column_of, newest_fingerprints
+from lpcli.experiments.scaling import scaling_key
 from lpcli.experiments.suites.cells import Grid
 from lpcli.experiments.suites.choices import Choices
 from lpcli.experiments.suites.grid import make_grids
-from lpcli.experiments.suites.suite_files import bundled_suites, read_suite
+from lpcli.experiments.suites.suite_files import SuiteFile, bundled_suites, read_suite
 from lpcli.reports.compaction import compact_runs
 from lpcli.runs.record_set import RecordSet, place_of
 from lpcli.runs.records import Omission, Run
@@ -22,6 +23,8 @@ from lpcli.runs.store import Store
 
 def add_runs(store: Store) -> tuple[int, int]:
     """Add a folder's runs of the bundled suites, with their searches and their data's statistics.
+
+    The timings of a bundled suite's scaling study are added too.
 
     A newer run replaces the one in its place, and the runs on a dataset's newest version replace
     those on earlier ones.
@@ -72,11 +75,14 @@ def outdated_cells() -> list[str]:
     current = _bundled_keys()
     setups = {run.spec.cell: run.spec.untuned for run in shipped.runs}
     setups |= {omission.cell: omission.setup for omission in shipped.omissions}
-    return sorted(
+    names = [
         f"{setup.model} (revision {setup.revision}) on {setup.dataset}, cell {key}"
         for key, setup in setups.items()
         if key not in current
-    )
+    ]
+    old_timings = {record.key for record in shipped.scalings} - _bundled_scaling_keys()
+    names += [f"a transformer of a scaling study, record {key}" for key in old_timings]
+    return sorted(names)
 
 
 def remove_outdated() -> list[str]:
@@ -86,10 +92,21 @@ def remove_outdated() -> list[str]:
     return names
 
 
+def _bundled_files() -> list[SuiteFile]:
+    """Read every bundled suite."""
+    return [read_suite(str(path)) for path in bundled_suites().values()]
+
+
 def _bundled_keys() -> set[str]:
     """Collect the keys of the cells of every bundled suite that names its datasets."""
-    files = [read_suite(str(path)) for path in bundled_suites().values()]
-    return cell_keys(make_grids([file for file in files if file.suite.columns], Choices()))
+    files = [file for file in _bundled_files() if file.suite.columns]
+    return cell_keys(make_grids(files, Choices()))
+
+
+def _bundled_scaling_keys() -> set[str]:
+    """Collect the keys of the timings that the scaling studies of the bundled suites ask for."""
+    studies = [file.suite.scaling for file in _bundled_files() if file.suite.scaling]
+    return {scaling_key(study, each) for study in studies for each in study.transformers}
 
 
 def _save(records: RecordSet) -> None:
@@ -105,11 +122,13 @@ def _save(records: RecordSet) -> None:
     datasets = {
         (record.dataset, record.fingerprint): record for record in reversed(records.datasets)
     }
+    scalings = {record.key: record for record in records.scalings}
     write_reference(
         RecordSet(
             runs=records.runs,
             tunings=[tuning for search, tuning in tunings.items() if search in searches],
             datasets=[record for record in datasets.values() if record.dataset in SOURCES],
+            scalings=[scalings[key] for key in scalings.keys() & _bundled_scaling_keys()],
             omissions=[omission for key, omission in omissions.items() if key not in filled],
         )
     )

@@ -1,5 +1,7 @@
 """The scaling study of a timing suite: how a transformer's time grows with the subgraph."""
 
+from collections.abc import Iterable
+
 from lpcli.execution.hardware import Hardware
 from lpcli.experiments.suites.suite import ScalingStudy, Transformer
 from lpcli.models.registry import MODELS
@@ -13,16 +15,19 @@ def scaling_key(study: ScalingStudy, transformer: Transformer) -> str:
     return digest([MODELS["sieg"].revision, _settings(transformer).model_dump(), study.sizes])
 
 
-def measure_scaling(study: ScalingStudy, store: Store, hardware: Hardware, force: bool) -> None:
+def is_measured(study: ScalingStudy, records: Iterable[Scaling]) -> bool:
+    """Say whether these records have the timings of every transformer of a study."""
+    keys = {record.key for record in records}
+    return all(scaling_key(study, transformer) in keys for transformer in study.transformers)
+
+
+def measure_scaling(study: ScalingStudy, store: Store, hardware: Hardware) -> None:
     """Time each transformer's stages at each subgraph size, and store the timings.
 
-    If any is missing, all are timed again, since times are only comparable from one machine.
+    The transformers are always timed together, since times are only comparable from one machine.
     """
     from lpcli.models.subgraph.stopwatch import time_stages
 
-    done = {record.key for record in store.records(Scaling)}
-    if not force and all(scaling_key(study, each) in done for each in study.transformers):
-        return
     for transformer in study.transformers:
         times = [time_stages(_settings(transformer), size, hardware.device) for size in study.sizes]
         store.save_scaling(

@@ -24,15 +24,16 @@ from lpcli.experiments.earlier_runs import announce_earlier_runs
 from lpcli.experiments.plan import Plan, Results, look_up_runs, make_plan
 from lpcli.experiments.reference_runs import on_same_data, on_same_pairs, reference_of
 from lpcli.experiments.runs_at_once import most_runs_at_once
-from lpcli.experiments.scaling import measure_scaling
+from lpcli.experiments.scaling import is_measured, measure_scaling
 from lpcli.experiments.suites.cells import Grid
 from lpcli.experiments.suites.choices import FindModel
 from lpcli.experiments.suites.stored_revisions import StoredRevisions
+from lpcli.experiments.suites.suite import ScalingStudy
 from lpcli.experiments.tracking.clients import TRACKERS
 from lpcli.experiments.tracking.sender import sending_to
 from lpcli.free_memory import free_memory
 from lpcli.runs.record_set import RecordSet
-from lpcli.runs.records import DatasetRecord, Run, Tuning
+from lpcli.runs.records import DatasetRecord, Run, Scaling, Tuning
 from lpcli.runs.store import Store
 from lpcli.runs.tunings import Tunings
 from lpcli.schema import Schema
@@ -139,9 +140,16 @@ class Session:
                 results = self._with_paired_reference(self._train(tuned_plan, executor, send))
         for grid in grids:
             if grid.suite.scaling:
-                hardware = claim_hardware(self._options.device, self._options.threads)
-                measure_scaling(grid.suite.scaling, self.store, hardware, self._options.force)
+                self._measure_scaling(grid.suite.scaling, plan.reference)
         return results
+
+    def _measure_scaling(self, study: ScalingStudy, reference: RecordSet) -> None:
+        """Time a scaling study, unless the reference results or the store have its timings."""
+        options = self._options
+        if is_measured(study, reference.scalings):
+            return
+        if options.force or not is_measured(study, self.store.records(Scaling)):
+            measure_scaling(study, self.store, claim_hardware(options.device, options.threads))
 
     def _executor(self, grids: list[Grid]) -> Executor:
         """Start the executor that the options ask for: local workers, or a Ray cluster."""

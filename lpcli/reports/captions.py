@@ -1,12 +1,12 @@
 """The full account of a table of runs: its protocols, its tests, and whatever went wrong."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from lpcli.reports.entries import Benchmark, Entry, by_benchmark
 from lpcli.reports.samples import describe_untested, sample_of
 from lpcli.reports.significance import MIN_SEEDS, Judgement
-from lpcli.wording import in_prose, plural
+from lpcli.wording import in_prose
 
 _LONGEST_ASIDE = 240  # characters
 
@@ -97,7 +97,7 @@ def warning_sentences(
             facts.append((f"‡ {cell}", f"leaky, because {entry.leak}. Run it again"))
 
     sentences = grouped_sentences(facts)
-    sentences += _omission_sentences(entries, titles, briefly)
+    sentences += _omission_sentences(entries, titles)
     sentences += _incomparable_sentences(entries, titles, briefly)
     if any(entry.status == "no data" for entry in entries):
         sentences.append("No data: `lpcli prepare DATASET` says what is missing.")
@@ -132,23 +132,16 @@ def significance_sentences(judgements: list[tuple[str, Judgement]], alpha: float
     )
 
 
-def _omission_sentences(
-    entries: list[Entry], titles: dict[Benchmark, str], briefly: bool
-) -> list[str]:
-    """Say why some cells were not run. Briefly, many cells are counted instead of named."""
-    reasons = {entry: entry.omission.rstrip(".") for entry in entries if entry.omission}
-    in_full = grouped_sentences(
-        (f"{entry.title} on {titles[entry.benchmark]}", f"not run, because {reason}")
-        for entry, reason in reasons.items()
+def _omission_sentences(entries: list[Entry], titles: dict[Benchmark, str]) -> list[str]:
+    """Give the recorded reason for each cell that the reference results omit."""
+    return grouped_sentences(
+        (
+            f"{entry.title} on {titles[entry.benchmark]}",
+            f"omitted, because {entry.omission.rstrip('.')}",
+        )
+        for entry in entries
+        if entry.omission
     )
-    if not briefly or _is_brief(in_full):
-        return in_full
-    counted = [
-        f"{plural(count, 'cell was', 'cells were')} not run, because {reason}."
-        for reason, count in Counter(reasons.values()).items()
-    ]
-    cells = plural(len(reasons), "cell was", "cells were")
-    return brief_or_summary(counted, f"lpcli's JSON and HTML reports say why {cells} not run.")
 
 
 def _incomparable_sentences(

@@ -117,10 +117,15 @@ class Entry:
 
     @property
     def status(self) -> str:
-        """This is "ok" if any run finished, or else the last failure's status, or "not run"."""
+        """This is "ok" if any run finished, or else the last failure's status.
+
+        Without either, it is "omitted" if a reason for that is recorded, and else "not run".
+        """
         if self.runs:
             return "ok"
-        return self.failures[-1].status if self.failures else "not run"
+        if self.failures:
+            return self.failures[-1].status
+        return "omitted" if self.omission else "not run"
 
     def summary(self, quantity: Quantity) -> Summary | None:
         """Average a quantity over the runs. None if nothing ran, or if a run lacks the quantity."""

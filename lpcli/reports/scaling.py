@@ -19,13 +19,12 @@ _FITTED_SIZES = 3  # the largest ones, where fixed costs matter least
 
 def scaling_table(name: str, study: ScalingStudy, records: list[Scaling]) -> Table:
     """Tabulate the time of each transformer's stages by subgraph size, with a fitted exponent."""
-    by_key = {record.key: record for record in records}
-    own_records = [by_key.get(scaling_key(study, each)) for each in study.transformers]
+    timings = _timings_of_one_origin(study, records)
     headers = []
     columns = []
     figures = []
     for stage, stage_title in STAGE_TITLES.items():
-        for transformer, record in zip(study.transformers, own_records, strict=True):
+        for transformer, record in zip(study.transformers, timings, strict=True):
             cells, own_figures = _stage_column(name, study.sizes, transformer, stage, record)
             headers.append(f"{stage_title}\n{transformer.label}")
             columns.append(cells)
@@ -38,9 +37,11 @@ def scaling_table(name: str, study: ScalingStudy, records: list[Scaling]) -> Tab
         "pair features; Attention is the transformer's forward pass.",
         f"The exponent is the slope of log time on log N over the {_FITTED_SIZES} largest sizes. "
         "The stated complexities are published, with E edges and width D.",
-        *hardware_sentence(record.provenance for record in own_records if record),
+        *hardware_sentence(record.provenance for record in timings if record),
     ]
-    if not any(own_records):
+    if any(record.is_reference for record in timings if record):
+        caption.append("Measured figures are lpcli's reference results.")
+    if not any(timings):
         caption = ["The stated complexities are published, with N nodes, E edges and width D."]
     return Table(name, "Time as subgraphs grow", [""], headers, lines, caption, figures)
 
@@ -51,6 +52,19 @@ def fitted_exponent(sizes: list[int], seconds: list[float]) -> float:
     log_sizes = [math.log(size) for size, _ in largest]
     log_times = [math.log(time) for _, time in largest]
     return statistics.linear_regression(log_sizes, log_times).slope
+
+
+def _timings_of_one_origin(study: ScalingStudy, records: list[Scaling]) -> list[Scaling | None]:
+    """Find the record of each transformer, or None for a transformer that has none.
+
+    The times of two machines do not compare. So reference results are used only if the user has
+    timed none of the transformers.
+    """
+    keys = [scaling_key(study, transformer) for transformer in study.transformers]
+    matching = [record for record in records if record.key in keys]
+    own = [record for record in matching if not record.is_reference]
+    by_key = {record.key: record for record in own or matching}
+    return [by_key.get(key) for key in keys]
 
 
 def _stage_column(

@@ -9,6 +9,7 @@ from zipfile import ZipFile
 
 import pytest
 
+from lpcli.api import reference_upkeep
 from lpcli.api.reference_upkeep import outdated_cells
 from lpcli.experiments.suites.choices import Choices
 from lpcli.experiments.suites.grid import make_grids
@@ -17,11 +18,23 @@ from lpcli.experiments.suites.suite_files import bundled_suites, read_suite
 from lpcli.models.registry import MODELS
 from lpcli.runs import reference
 from lpcli.runs.hidden_paths import PathHider
+from lpcli.runs.records import Scaling
 from lpcli.runs.store import Store
 from tests.manual import example_file
 
 AA = "quickstart --model aa --dataset lesmis"
 STATISTICS = ("mean", "std", "n", "interval", "difference", "difference_interval", "p_value")
+TIMING_SUITE = """
+kind: timing
+seeds: 1
+columns: [lesmis]
+rows: [cn]
+scaling:
+  sizes: [8, 12, 16]
+  transformers:
+    - {label: BSA, settings: {transformer: bst, blocks: 1, transformer_hidden: 8, heads: 1}}
+    - {label: FCA, settings: {transformer: fct, blocks: 1, transformer_hidden: 8, heads: 1}}
+"""
 
 
 @pytest.fixture
@@ -147,11 +160,60 @@ def test_a_recorded_reason_is_shown_and_prevents_training_until_runs_replace_it(
     lpcli(f"reference omit {AA} --reason", "it takes a week")
     for command in ("suite run", "report --suite"):
         outcome = lpcli(f"{command} {AA} --reference")
-        assert "AA on lesmis: not run, because it takes a week." in outcome.text
+        assert "AA on lesmis: omitted, because it takes a week." in outcome.text
+        assert "not run" not in outcome.text
+        cell = scores(lpcli(f"{command} {AA} --reference --json"))["aa"]
+        assert (cell["status"], cell["reason"]) == ("omitted", "it takes a week")
     assert trained() == []
     ship(lpcli, "--seed 0")
     assert reference.read_reference().omissions == []
     lpcli(f"reference omit {AA} --reason slow", status=2)
+
+
+@pytest.fixture
+def timing_suite(tmp_path, monkeypatch):
+    """A small suite with a scaling study, in place of the bundled suites."""
+    path = tmp_path / "timings.yaml"
+    path.write_text(TIMING_SUITE)
+    monkeypatch.setattr(reference_upkeep, "bundled_suites", lambda: {"timings": path})
+    return path
+
+
+def attention_times(outcome):
+    cells = outcome.json["cells"]
+    return [cell["mean"] for cell in cells if cell["metric"].startswith("attention_seconds")]
+
+
+def test_a_scaling_study_is_shown_from_the_reference_results_and_not_timed_again(
+    lpcli, shipped, timing_suite
+):
+    measured = attention_times(lpcli("suite run timings.yaml --runs maintainer --json"))
+    lpcli("reference add maintainer")
+    assert len(measured) == 6
+    for command in ("suite run", "report --suite"):
+        assert attention_times(lpcli(f"{command} timings.yaml --reference --json")) == measured
+    assert Store(Path("runs")).records(Scaling) == []
+    notes = lpcli("report --suite timings.yaml --reference").text.split("Time as subgraphs")[1]
+    assert "lpcli's reference results" in notes
+
+
+def test_a_scaling_study_never_mixes_own_times_with_reference_times(lpcli, shipped, timing_suite):
+    lpcli("suite run timings.yaml --runs maintainer")
+    lpcli("reference add maintainer")
+    Path("half.yaml").write_text(TIMING_SUITE.replace("- {label: FCA", "# {label: FCA"))
+    own = attention_times(lpcli("suite run half.yaml --json"))
+    assert len(own) == 3
+    assert attention_times(lpcli("report --suite timings.yaml --reference --json")) == own
+
+
+def test_the_timings_of_a_changed_scaling_study_are_outdated(lpcli, shipped, timing_suite):
+    lpcli("suite run timings.yaml --runs maintainer")
+    lpcli("reference add maintainer")
+    assert outdated_cells() == []
+    timing_suite.write_text(TIMING_SUITE.replace("[8, 12, 16]", "[8, 12, 20]"))
+    assert len(outdated_cells()) == 2
+    lpcli("reference prune")
+    assert reference.read_reference().scalings == []
 
 
 def test_adding_runs_only_adds_lines_and_leaves_out_those_of_no_bundled_suite(lpcli, shipped):

@@ -93,7 +93,9 @@ def _caveat_sentences(entries: list[Entry]) -> list[str]:
     gaps = [
         entry
         for entry in entries
-        if entry.status == "not run" and entry.row in rows and entry.benchmark in benchmarks
+        if entry.status in ("not run", "omitted")
+        and entry.row in rows
+        and entry.benchmark in benchmarks
     ]
     if gaps:
         sentences.append(f"We have no runs of {names.cells(gaps)}.")
