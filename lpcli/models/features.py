@@ -9,12 +9,15 @@ from torch import Tensor, nn
 
 from lpcli.arrays import Floats, Ints
 from lpcli.models.dropout import Dropout
-from lpcli.models.sparse import TensorCsr, product
+from lpcli.models.sparse import TensorCsr, TransposableCsr, product
 from lpcli.models.transfer import on_device
 
-FeatureRows: TypeAlias = Tensor | TensorCsr  # [nodes, dimensions]
+FeatureRows: TypeAlias = Tensor | TensorCsr | TransposableCsr  # [nodes, dimensions]
 
-_SPARSE_BELOW = 0.03  # the share of non-zeros under which the sparse product is the faster one
+# The shares of non-zeros under which a training step is faster with a sparse product than with a
+# dense one. The second is for a CPU, and for rows whose transpose has been prepared.
+_SPARSE_BELOW = 0.03
+_TRANSPOSABLE_BELOW = 0.15
 _ORTHOGONAL_ROWS = 8192
 
 
@@ -24,28 +27,45 @@ class NodeFeatures:
     def __init__(self, matrix: Floats | csr_array) -> None:
         """Keep a [nodes, dimensions] matrix, converted to sparse if it is nearly all zeros."""
         self.dimensions: int = matrix.shape[1]
-        is_dense = isinstance(matrix, np.ndarray)
-        if is_dense and np.count_nonzero(matrix) < _SPARSE_BELOW * matrix.size:
-            matrix = csr_array(matrix)
-        self.matrix = matrix
+        self.matrix = _sparse_if_below(_SPARSE_BELOW, matrix)
 
     @classmethod
     def identity(cls, num_nodes: int) -> "NodeFeatures":
         """Make one-hot features, on which a linear layer is a learned embedding per node."""
         return cls(eye_array(num_nodes, dtype=np.float32, format="csr"))
 
-    def rows(self, nodes: Ints | slice, device: torch.device) -> FeatureRows:
+    def rows(self, nodes: Ints | slice, device: torch.device) -> Tensor | TensorCsr:
         """Put the features of these nodes on the device, as sparse rows if the matrix is sparse."""
         chosen = self.matrix[nodes]
         if isinstance(chosen, np.ndarray):
             return on_device(chosen, device, torch.float32)
         return TensorCsr.from_arrays(chosen.indptr, chosen.indices, chosen.data, device)
 
+    def all_rows(self, device: torch.device) -> FeatureRows:
+        """Put the features of all nodes on the device, in the form that is fastest to train on.
+
+        The form takes time to prepare, so it suits an input that many steps share.
+        """
+        if device.type == "cpu":
+            matrix = _sparse_if_below(_TRANSPOSABLE_BELOW, self.matrix)
+            if isinstance(matrix, csr_array):
+                return TransposableCsr.from_scipy(matrix, device)
+        return self.rows(slice(None), device)
+
+
+def _sparse_if_below(share: float, matrix: Floats | csr_array) -> Floats | csr_array:
+    """Convert a dense matrix to a sparse one, if less than this share of its values are not 0."""
+    if isinstance(matrix, np.ndarray) and np.count_nonzero(matrix) < share * matrix.size:
+        return csr_array(matrix)
+    return matrix
+
 
 def as_dense(rows: FeatureRows, width: int) -> Tensor:
     """Turn feature rows into a dense [nodes, width] tensor, for layers that need one."""
     if isinstance(rows, Tensor):
         return rows
+    if isinstance(rows, TransposableCsr):
+        rows = rows.matrix
     sizes = rows.indptr.diff().long()
     entry_rows = torch.repeat_interleave(sizes, output_size=len(rows.values))
     dense = rows.values.new_zeros(len(sizes), width)
@@ -74,7 +94,9 @@ class FeatureLinear(nn.Module):
 
     def forward(self, rows: FeatureRows) -> Tensor:
         """Map [nodes, dimensions] features to [nodes, width]."""
-        if isinstance(rows, TensorCsr):
+        if isinstance(rows, TransposableCsr):
+            encoded = rows.product(self.dropout(rows.matrix.values), self.weight)
+        elif isinstance(rows, TensorCsr):
             dropped = rows._replace(values=self.dropout(rows.values))
             encoded = product(dropped, self.weight)
         else:

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 import torch
+from scipy.sparse import csr_array
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
@@ -33,6 +35,45 @@ class TensorCsr(NamedTuple):
             on_device(indices, device, torch.int32),
             on_device(values, device, torch.float32),
         )
+
+
+class TransposableCsr(NamedTuple):
+    """A sparse matrix in CSR form, together with the layout of its transpose.
+
+    The layout holds for any values, so dropout may replace those of `matrix`.
+    """
+
+    matrix: TensorCsr
+    column_starts: Tensor  # [columns + 1] the transpose's `indptr`
+    rows_by_column: Tensor  # [entries] the transpose's `indices`
+    entries_by_column: Tensor  # [entries] where each entry of the transpose is in `matrix`
+
+    @classmethod
+    def from_scipy(cls, matrix: csr_array, device: torch.device) -> "TransposableCsr":
+        """Put a SciPy matrix on the device, and work out the layout of its transpose."""
+        positions = np.arange(matrix.nnz, dtype=np.int32)
+        by_column = csr_array((positions, matrix.indices, matrix.indptr), matrix.shape).tocsc()
+        return cls(
+            matrix=TensorCsr.from_arrays(matrix.indptr, matrix.indices, matrix.data, device),
+            column_starts=on_device(by_column.indptr, device, torch.int32),
+            rows_by_column=on_device(by_column.indices, device, torch.int32),
+            entries_by_column=on_device(by_column.data, device, torch.int32),
+        )
+
+    def product(self, values: Tensor, dense: Tensor) -> Tensor:
+        """Compute `matrix @ dense`, with these [entries] values in the matrix.
+
+        Only `dense` gets a gradient. The backward pass multiplies by the transpose, which on a CPU
+        is several times as fast as the backward pass of `embedding_bag`.
+        """
+
+        def multiply_by_transpose(gradient: Tensor) -> Tensor:
+            """Order the values by column, and multiply the gradient by the matrix they form."""
+            ordered = values.index_select(0, self.entries_by_column)
+            return product(TensorCsr(self.column_starts, self.rows_by_column, ordered), gradient)
+
+        multiply = partial(product, self.matrix._replace(values=values))
+        return _linear_map(multiply, multiply_by_transpose, dense)
 
 
 def product(matrix: TensorCsr, dense: Tensor) -> Tensor:

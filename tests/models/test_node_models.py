@@ -6,7 +6,7 @@ from torch_geometric.nn import GATConv, GCNConv, GINConv, SAGEConv
 
 from lpcli.errors import RunError
 from lpcli.graph.graph import Graph
-from lpcli.models.features import FeatureLinear, NodeFeatures
+from lpcli.models.features import FeatureLinear, NodeFeatures, as_dense
 from lpcli.models.node.layers import AgdnLayer, GatLayer, GcnLayer, GinLayer, SageLayer
 from lpcli.models.sparse import product
 from tests.graphs import (
@@ -241,6 +241,32 @@ def test_sparse_and_dense_features_are_encoded_alike():
     assert_same_function(
         lambda: layer(rows), lambda: layer(torch.tensor(matrix[nodes])), [layer.weight]
     )
+
+
+@pytest.mark.parametrize("density", [0.01, 0.1, 0.5])
+def test_the_rows_of_all_nodes_are_encoded_as_the_dense_matrix_is(density):
+    random = np.random.RandomState(0)
+    matrix = (random.randn(20, 300) * (random.rand(20, 300) < density)).astype(np.float32)
+    matrix[[0, 7, 19]] = 0  # nodes without a word
+    matrix[:, [0, 299]] = 0  # words that no node has
+    rows = NodeFeatures(matrix).all_rows(torch.device("cpu"))
+    assert torch.is_tensor(rows) == (density == 0.5)
+    assert np.array_equal(as_dense(rows, 300), matrix)
+    layer = FeatureLinear(300, 4)
+    assert_same_function(lambda: layer(rows), lambda: layer(torch.tensor(matrix)), [layer.weight])
+
+
+def test_a_feature_that_dropout_removes_gets_no_gradient():
+    matrix = (np.random.RandomState(0).rand(30, 40) < 0.1).astype(np.float32)
+    layer = FeatureLinear(40, 40, dropout=0.5, bias=False)
+    torch.nn.init.eye_(layer.weight)
+    torch.manual_seed(0)
+    # With the identity as its weights, the layer gives the features after their dropout.
+    dropped = layer(NodeFeatures(matrix).all_rows(torch.device("cpu")))
+    assert 0 < dropped.count_nonzero() < np.count_nonzero(matrix)
+    upstream = torch.randn(30, 40)
+    dropped.backward(upstream)
+    torch.testing.assert_close(layer.weight.grad, dropped.detach().T @ upstream)
 
 
 def test_training_stops_when_patience_ends_and_returns_to_the_best_epoch():

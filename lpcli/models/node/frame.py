@@ -125,7 +125,11 @@ class NodeModel(NeuralModel[SettingsT, NodeBatch]):
     @cached_property
     def nodes(self) -> FeatureRows:
         """[nodes, dimensions] all the rows of `node_input`, on the device."""
-        return self.node_input.rows(slice(None), self.device)
+        return self.whole_input(self.node_input)
+
+    def whole_input(self, features: NodeFeatures) -> FeatureRows:
+        """Put the features of all of a graph's nodes on the device, as the encoder reads them."""
+        return features.all_rows(self.device)
 
     def messages(self, graph: Graph) -> MessageGraph:
         """Prepare a graph for message passing. For the training graph, that is done only once."""
@@ -228,4 +232,4 @@ class NodeModel(NeuralModel[SettingsT, NodeBatch]):
         features = self.features_of(graph)
         if features is None or features is self.features:
             return self.nodes
-        return features.rows(slice(None), self.device)
+        return self.whole_input(features)

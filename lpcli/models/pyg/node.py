@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from lpcli.arrays import Pairs
 from lpcli.models.base import Training, Validate
-from lpcli.models.features import FeatureLinear, FeatureRows, as_dense
+from lpcli.models.features import FeatureLinear, FeatureRows, NodeFeatures, as_dense
 from lpcli.models.node.decoders import HadamardDecoder
 from lpcli.models.node.frame import NodeBatch, NodeModel
 from lpcli.models.node.messages import MessageGraph
@@ -83,6 +83,10 @@ class PygNodeModel(NodeModel[SettingsT]):
         if not getattr(self._module, "supports_edge_weight", True):
             self._encode_parameters.pop("edge_weight", None)
         return _PygEncoder(self._module, embed, dimensions, self._encode_parameters)
+
+    def whole_input(self, features: NodeFeatures) -> FeatureRows:
+        """Keep dense features dense, since the module gets a dense `x` at every step."""
+        return features.rows(slice(None), self.device)
 
     def build_decoder(self) -> nn.Module:
         """Wrap the PyG module's `decode` as the decoder or, if it has none, use dot products."""
