@@ -12,7 +12,9 @@ from lpcli.models.dropout import Dropout
 from lpcli.models.sparse import TensorCsr, TransposableCsr, product
 from lpcli.models.transfer import on_device
 
-FeatureRows: TypeAlias = Tensor | TensorCsr | TransposableCsr  # [nodes, dimensions]
+# Both are [nodes, dimensions]. Only the rows of a whole graph can come with their transpose.
+BatchRows: TypeAlias = Tensor | TensorCsr
+FeatureRows: TypeAlias = BatchRows | TransposableCsr
 
 # The shares of non-zeros under which a training step is faster with a sparse product than with a
 # dense one. The second is for a CPU, and for rows whose transpose has been prepared.
@@ -34,7 +36,7 @@ class NodeFeatures:
         """Make one-hot features, on which a linear layer is a learned embedding per node."""
         return cls(eye_array(num_nodes, dtype=np.float32, format="csr"))
 
-    def rows(self, nodes: Ints | slice, device: torch.device) -> Tensor | TensorCsr:
+    def rows(self, nodes: Ints | slice, device: torch.device) -> BatchRows:
         """Put the features of these nodes on the device, as sparse rows if the matrix is sparse."""
         chosen = self.matrix[nodes]
         if isinstance(chosen, np.ndarray):

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from lpcli.kernels.subgraphs import Subgraphs
-from lpcli.models.features import FeatureRows, NodeFeatures
+from lpcli.models.features import BatchRows, NodeFeatures
 from lpcli.models.sparse import TensorCsr
 from lpcli.models.transfer import on_device
 
@@ -20,7 +20,7 @@ class RowFeatures(NamedTuple):
         positions: [rows] where the node of each of the batch's rows stands in `distinct`.
     """
 
-    distinct: FeatureRows
+    distinct: BatchRows
     positions: Tensor
 
     @classmethod

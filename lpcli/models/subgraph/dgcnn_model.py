@@ -1,8 +1,8 @@
-"""What SEAL and SIEG share: SortPool's size, recorded steps, and a short way for distant pairs."""
+"""What SEAL and SIEG share: SortPool's size, recorded steps, and the short ways of scoring."""
 
 import math
 from abc import abstractmethod
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
@@ -14,14 +14,17 @@ from lpcli.kernels.subgraphs import Subgraphs
 from lpcli.models.base import Scorer, Training, Validate
 from lpcli.models.recorded_steps import RecordedSteps
 from lpcli.models.subgraph.declarations import MIN_SORTPOOL_K, DgcnnSettings
-from lpcli.models.subgraph.distant_pairs import MOST_HOPS, DistantPairs, SplitNetwork
+from lpcli.models.subgraph.distant_pairs import MOST_HOPS, DistantPairs
 from lpcli.models.subgraph.frame import Inputs, SubgraphModel
+from lpcli.models.subgraph.split_network import SplitNetwork
+from lpcli.models.subgraph.twin_leaves import logits_with_merged_leaves
 from lpcli.models.transfer import in_one_piece
 
 SettingsT = TypeVar("SettingsT", bound=DgcnnSettings)
 
 _SIZE_SAMPLE = 1000
 _SIZE_QUANTILE = 0.6
+_MERGED_SCORING_PAIRS = 512
 
 
 class DgcnnModel(SubgraphModel[SettingsT, Inputs]):
@@ -92,10 +95,19 @@ class DgcnnModel(SubgraphModel[SettingsT, Inputs]):
         """Take the network apart at SortPool, or give None if it reads more of a subgraph."""
 
     def scorer(self, graph: Graph) -> Scorer:
-        """Make the function that gives each pair's logit, by a shorter way for distant pairs."""
+        """Make the function that gives each pair's logit, by the shortest way that the pair allows.
+
+        A distant pair is scored from the pieces of its two ends. Any other needs its subgraph, in
+        which a CPU merges the twin leaves, unless the network reads their features.
+        """
         from_subgraphs = super().scorer(graph)
         network = self.split_network(graph)
-        if network is None or self.settings.hops > MOST_HOPS:
+        if network is None:
+            return from_subgraphs
+        if self.device.type == "cpu" and not network.reads_neighbour_features:
+            logits_of = partial(logits_with_merged_leaves, network, graph)
+            from_subgraphs = self.cpu_scorer(graph, logits_of, _MERGED_SCORING_PAIRS)
+        if self.settings.hops > MOST_HOPS:
             return from_subgraphs
         distant_pairs = DistantPairs(network, graph, self.settings, self.context)
 

@@ -23,8 +23,9 @@ from lpcli.kernels.subgraphs import SubgraphExtractor, Subgraphs
 from lpcli.kernels.top_k import highest_rows
 from lpcli.models.base import Context
 from lpcli.models.subgraph.declarations import SubgraphSettings
-from lpcli.models.subgraph.dgcnn import ROW_CHANNELS, Readout
-from lpcli.models.subgraph.frame import GPU_SCALE, map_beside_torch
+from lpcli.models.subgraph.dgcnn import ROW_CHANNELS
+from lpcli.models.subgraph.frame import GPU_SCALE, along_links, map_beside_torch
+from lpcli.models.subgraph.split_network import SplitNetwork
 from lpcli.models.transfer import on_device
 
 Result = TypeVar("Result")
@@ -41,20 +42,6 @@ _BYTES_PER_ROW = 4 * ROW_CHANNELS + 5
 _MOST_ROWS = 2**26
 _SHARE_OF_MEMORY = 0.25
 _ROWS_OF_A_BLOCK = 2**21  # the most that one block of pairs can add
-
-
-class SplitNetwork(NamedTuple):
-    """A network with a DGCNN, taken apart at SortPool.
-
-    Attributes:
-        rows: Gives the [rows, width] that SortPool chooses from in a batch, and their [rows] keys.
-        readout: Summarises the rows that SortPool has kept.
-        logits: Gives the logits of some distant pairs, from the pairs and their summaries.
-    """
-
-    rows: Callable[[Subgraphs], tuple[Tensor, Tensor]]
-    readout: Readout
-    logits: Callable[[Pairs, Tensor], Tensor]
 
 
 class _Pieces(NamedTuple):
@@ -128,10 +115,14 @@ class DistantPairs:
     ) -> None:
         """Keep the network and the graph. No piece is computed until it is needed."""
         self._network = network
+        self._graph = graph
         self._settings = settings
         self._num_nodes = graph.num_nodes
         self._indptr = np.asarray(graph.adjacency[0], np.int64)
         self._indices = np.asarray(graph.adjacency[1], np.int32)
+        # No path joins a distant pair in its subgraph, and none does in the subgraph of its ends.
+        # So both subgraphs give the pair the same pair features.
+        self._ends_alone = SubgraphExtractor(self._indptr, self._indices, hops=0, cap=None, seed=0)
         self._device = network.readout.per_row.weight.device
         on_cpu = self._device.type == "cpu"
         self._threads = context.threads
@@ -204,7 +195,7 @@ class DistantPairs:
         nodes = subgraphs.nodes[subgraphs.starts[:-1]].astype(np.int64)
         loner_rows = subgraphs.starts[:-1] + 1
         subgraphs.nodes[loner_rows] = nodes  # any node with features will do; its row is dropped
-        rows, keys_on_device = self._network.rows(subgraphs)
+        rows, keys_on_device = self._network.rows(along_links(subgraphs, self._graph))
 
         own_rows = np.delete(np.arange(len(subgraphs.nodes)), loner_rows)
         starts = subgraphs.starts - np.arange(len(nodes) + 1)
@@ -228,4 +219,4 @@ class DistantPairs:
         kept = merge_pieces(cache.spans, cache.keys, cache.hops, pairs, readout.k)
         projected = cache.projected.index_select(0, on_device(kept.ravel(), self._device))
         summaries = readout.summarise(projected.view(len(pairs), readout.k, ROW_CHANNELS))
-        return self._network.logits(pairs, summaries)
+        return self._network.logits(self._ends_alone(pairs), summaries)

@@ -69,8 +69,34 @@ class SubgraphModel(NeuralModel[SettingsT, Inputs]):
     def scorer(self, graph: Graph) -> Scorer:
         """Make the function that extracts each pair's subgraph of `graph`, and gives its logit."""
         self.features_of(graph)  # here, and not by several threads at once
-        score = self._score_on_cpu if self.device.type == "cpu" else self._score_on_gpu
-        return partial(score, graph, self._extractor(graph))
+        if self.device.type != "cpu":
+            return partial(self._score_on_gpu, graph, self._extractor(graph))
+        return self.cpu_scorer(
+            graph, lambda subgraphs: self._logits(self._inputs(subgraphs, graph)), _SCORING_PAIRS
+        )
+
+    def cpu_scorer(
+        self, graph: Graph, logits_of: Callable[[Subgraphs], Tensor], batch_pairs: int
+    ) -> Scorer:
+        """Make a scorer for small batches, each of which one thread both extracts and scores.
+
+        That scales better than sharing the threads within a batch's many small operations.
+
+        Args:
+            logits_of: Scores a batch of subgraphs of `graph`.
+            batch_pairs: How many pairs a batch has.
+        """
+        extractor = self._extractor(graph)
+        threads = self.context.threads
+        workers = threads if threads > 1 else 0
+
+        def score(pairs: Pairs) -> Floats:
+            batches = chunks(pairs, batch_pairs)
+            batch_nodes = self.settings.batch_nodes
+            stream = self._map_subgraphs(logits_of, extractor, batches, batch_nodes, workers)
+            return torch.cat([logits for logits, _ in stream]).numpy()
+
+        return score
 
     def _positive_blocks(self) -> list[Pairs]:
         """Choose the links that an epoch trains on, and deal them into blocks of bounded size."""
@@ -87,21 +113,6 @@ class SubgraphModel(NeuralModel[SettingsT, Inputs]):
         if self.device.type == "cpu":  # where the network is nine tenths of the work
             return self.context.threads // 4
         return min(self.context.threads - 1, _MOST_GPU_EXTRACTION_THREADS)
-
-    def _score_on_cpu(self, graph: Graph, extractor: SubgraphExtractor, pairs: Pairs) -> Floats:
-        """Score pairs in small batches, each of which one thread both extracts and scores.
-
-        That scales better than sharing the threads within a batch's many small operations.
-        """
-        threads = self.context.threads
-        stream = self._map_subgraphs(
-            lambda subgraphs: self._logits(self._inputs(subgraphs, graph)),
-            extractor,
-            chunks(pairs, _SCORING_PAIRS),
-            self.settings.batch_nodes,
-            workers=threads if threads > 1 else 0,
-        )
-        return torch.cat([logits for logits, _ in stream]).numpy()
 
     def _score_on_gpu(self, graph: Graph, extractor: SubgraphExtractor, pairs: Pairs) -> Floats:
         """Score pairs in large batches, whose subgraphs other threads extract ahead."""
@@ -121,13 +132,8 @@ class SubgraphModel(NeuralModel[SettingsT, Inputs]):
         return logits
 
     def _inputs(self, subgraphs: Subgraphs, graph: Graph) -> Inputs:
-        """Make the network's inputs, with messages that follow the links' direction if any.
-
-        A subgraph's nodes, labels and pair features ignore direction.
-        """
-        if graph.directed:
-            subgraphs = subgraphs.directed(graph.outgoing.indptr, graph.outgoing.indices)
-        return self.network_inputs(subgraphs, graph)
+        """Make the network's inputs, with messages that follow the links' direction if any."""
+        return self.network_inputs(along_links(subgraphs, graph), graph)
 
     def _extractor(self, graph: Graph) -> SubgraphExtractor:
         """Make the extractor of a graph's subgraphs, with the model's hops and cap per hop."""
@@ -168,6 +174,16 @@ class SubgraphModel(NeuralModel[SettingsT, Inputs]):
             for result, size, capped in chain.from_iterable(prepared):
                 self.counts.update(subgraphs=size, capped_subgraphs=capped)
                 yield result, size
+
+
+def along_links(subgraphs: Subgraphs, graph: Graph) -> Subgraphs:
+    """Weigh subgraphs of `graph` so that their messages follow the links' direction, if any.
+
+    A subgraph's nodes, labels and pair features ignore direction.
+    """
+    if not graph.directed:
+        return subgraphs
+    return subgraphs.directed(graph.outgoing.indptr, graph.outgoing.indices)
 
 
 def map_beside_torch(

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from lpcli.kernels.padding import with_stored_zeros
 from lpcli.kernels.subgraph_distances import MAX_LABEL
-from lpcli.models.features import FeatureRows
+from lpcli.models.features import BatchRows
 from lpcli.models.sparse import TensorCsr
 from lpcli.models.subgraph.batch import RowFeatures, SubgraphBatch
 
@@ -55,14 +55,14 @@ def pad_subgraphs(batch: SubgraphBatch) -> SubgraphBatch:
     )
 
 
-def pad_feature_entries(features: FeatureRows) -> FeatureRows:
+def pad_feature_entries(features: BatchRows) -> BatchRows:
     """Pad the features of a fixed number of nodes. Only sparse ones vary in size."""
     if isinstance(features, Tensor):
         return features
     return _pad_matrix(features, len(features.indptr) - 1)
 
 
-def pad_feature_table(features: FeatureRows) -> FeatureRows:
+def pad_feature_table(features: BatchRows) -> BatchRows:
     """Pad the features of a varying number of nodes, by rows of zeros that nothing looks up."""
     if isinstance(features, TensorCsr):
         return _pad_matrix(features, _padded_size(len(features.indptr) - 1))

@@ -10,8 +10,8 @@ from lpcli.models.subgraph.batch import SubgraphBatch
 from lpcli.models.subgraph.declarations import DgcnnSettings
 from lpcli.models.subgraph.dgcnn import READOUT_WIDTH, Dgcnn
 from lpcli.models.subgraph.dgcnn_model import DgcnnModel
-from lpcli.models.subgraph.distant_pairs import SplitNetwork
 from lpcli.models.subgraph.padding import pad_subgraphs
+from lpcli.models.subgraph.split_network import SplitNetwork
 from lpcli.models.transfer import CPU
 
 
@@ -45,7 +45,8 @@ class Seal(NormalisingModel[DgcnnSettings], DgcnnModel[DgcnnSettings, SubgraphBa
         dgcnn = self.network[0]
         assert isinstance(dgcnn, Dgcnn)
         return SplitNetwork(
-            rows=lambda subgraphs: dgcnn.rows(self._inputs(subgraphs, graph)),
+            rows=lambda subgraphs: dgcnn.rows(self.network_inputs(subgraphs, graph)),
             readout=dgcnn.readout,
-            logits=lambda pairs, summaries: self.network[1:](summaries),
+            logits=lambda subgraphs, summaries: self.network[1:](summaries),
+            reads_neighbour_features=self.features is not None,
         )

@@ -18,13 +18,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lpcli.arrays import Pairs
+from lpcli.arrays import Ints
 from lpcli.graph.graph import Graph
 from lpcli.kernels.distances import detours
 from lpcli.kernels.subgraph_features import PAIR_FEATURES
-from lpcli.kernels.subgraphs import SubgraphExtractor, Subgraphs
+from lpcli.kernels.subgraphs import Subgraphs
 from lpcli.models.dropout import Dropout
-from lpcli.models.features import FeatureLinear, FeatureRows, NodeFeatures
+from lpcli.models.features import BatchRows, FeatureLinear, NodeFeatures
 from lpcli.models.normalisation import NormalisingModel
 from lpcli.models.subgraph.batch import SubgraphBatch
 from lpcli.models.subgraph.declarations import SiegSettings
@@ -36,12 +36,12 @@ from lpcli.models.subgraph.dgcnn import (
     sort_pool,
 )
 from lpcli.models.subgraph.dgcnn_model import DgcnnModel
-from lpcli.models.subgraph.distant_pairs import SplitNetwork
 from lpcli.models.subgraph.linear import Linear
 from lpcli.models.subgraph.padding import pad_feature_entries, pad_feature_table, pad_subgraphs
+from lpcli.models.subgraph.split_network import SplitNetwork
 from lpcli.models.subgraph.tokens import Tokens, make_tokens
 from lpcli.models.subgraph.transformer import StructuralTransformer
-from lpcli.models.transfer import CPU, on_device
+from lpcli.models.transfer import CPU, in_one_piece, on_device
 
 
 class SiegBatch(NamedTuple):
@@ -56,7 +56,7 @@ class SiegBatch(NamedTuple):
 
     subgraphs: SubgraphBatch
     target_rows: Tensor
-    target_features: FeatureRows
+    target_features: BatchRows
     tokens: Tokens | None
 
 
@@ -154,11 +154,15 @@ class PairBranch(nn.Module):
     def forward(self, batch: SiegBatch) -> Tensor:
         """Return each pair's summary, h^BST of Eq. 12, as [pairs, transformer_hidden]."""
         assert batch.tokens is not None
-        encoded = self.encode(batch.tokens.features)
-        summaries: list[Tensor] = [self.transformer(encoded, each) for each in batch.tokens.groups]
+        return self.summarise(batch.tokens)
+
+    def summarise(self, tokens: Tokens) -> Tensor:
+        """Embed the tokens' features, and run the transformer on each group of subgraphs."""
+        encoded = self.encode(tokens.features)
+        summaries: list[Tensor] = [self.transformer(encoded, each) for each in tokens.groups]
         if len(summaries) == 1:  # as always with BST
             return summaries[0]
-        return torch.cat(summaries).index_select(0, batch.tokens.restore_order)
+        return torch.cat(summaries).index_select(0, tokens.restore_order)
 
 
 class SiegNetwork(nn.Module):
@@ -218,26 +222,36 @@ class Sieg(NormalisingModel[SiegSettings], DgcnnModel[SiegSettings, SiegBatch]):
         return SiegNetwork(self.settings, dimensions, self.sortpool_k)
 
     def make_batch(self, subgraphs: Subgraphs, graph: Graph) -> SiegBatch:
-        """Pack the subgraphs, the targets' features and the transformer's tokens into a batch.
+        """Pack the subgraphs, the targets' features and the transformer's tokens into a batch."""
+        return self._gnn_batch(subgraphs, graph)._replace(tokens=self._tokens(subgraphs, graph))
+
+    def _gnn_batch(self, subgraphs: Subgraphs, graph: Graph) -> SiegBatch:
+        """Make a batch that has the subgraphs and the targets' features, but no tokens."""
+        target_rows = _target_rows(subgraphs)
+        targets = subgraphs.nodes[target_rows].astype(np.int64)
+        gnn_features = self.features_of(graph) if self.settings.neighbour_features else None
+        return SiegBatch(
+            subgraphs=SubgraphBatch.from_subgraphs(subgraphs, self.sortpool_k, gnn_features, CPU),
+            target_rows=on_device(target_rows, CPU),
+            target_features=self._features_or_ones(graph).rows(targets, CPU),
+            tokens=None,
+        )
+
+    def _tokens(self, subgraphs: Subgraphs, graph: Graph) -> Tokens | None:
+        """Make the transformer's input, or give None if the network has no transformer.
 
         With `spd_scope=graph`, each pair's shortest-path distance in `subgraphs` is first
         overwritten by that in the whole graph.
         """
-        settings = self.settings
-        target_rows = (subgraphs.starts[:-1, None] + np.arange(2)).ravel()
-        targets = subgraphs.nodes[target_rows].astype(np.int64)
-        if settings.spd_scope == "graph":
+        if self.settings.spd_scope == "graph":
+            targets = subgraphs.nodes[_target_rows(subgraphs)].astype(np.int64)
             distances, _ = detours(*graph.adjacency, targets.reshape(-1, 2))
             subgraphs.pair_features[:, PAIR_FEATURES.index("spd")] = distances
-        features = self.features_of(graph)
-        gnn_features = features if settings.neighbour_features else None
-        features_or_ones = features or _constant_features(graph.num_nodes)
-        return SiegBatch(
-            subgraphs=SubgraphBatch.from_subgraphs(subgraphs, self.sortpool_k, gnn_features, CPU),
-            target_rows=on_device(target_rows, CPU),
-            target_features=features_or_ones.rows(targets, CPU),
-            tokens=make_tokens(subgraphs, features_or_ones, settings, CPU),
-        )
+        return make_tokens(subgraphs, self._features_or_ones(graph), self.settings, CPU)
+
+    def _features_or_ones(self, graph: Graph) -> NodeFeatures:
+        """Give the features of a graph's nodes, or a constant if the model reads none."""
+        return self.features_of(graph) or _constant_features(graph.num_nodes)
 
     def pad_batch(self, batch: SiegBatch) -> SiegBatch:
         """Pad the subgraphs, the targets' features and the features of BST's tokens."""
@@ -262,21 +276,31 @@ class Sieg(NormalisingModel[SiegSettings], DgcnnModel[SiegSettings, SiegBatch]):
             return None
         if self.settings.transformer == "fct":
             return None
-        # No path joins a distant pair in its subgraph, and none does in the subgraph of its ends.
-        ends_alone = SubgraphExtractor(*graph.adjacency, hops=0, cap=None, seed=0)
 
-        def logits(pairs: Pairs, summaries: Tensor) -> Tensor:
+        def rows(subgraphs: Subgraphs) -> tuple[Tensor, Tensor]:
+            """Run the GNN as far as SortPool."""
+            return gnn.rows(in_one_piece(self._gnn_batch(subgraphs, graph), self.device))
+
+        def logits(subgraphs: Subgraphs, summaries: Tensor) -> Tensor:
             """Score pairs from their GNN summaries, and from any transformer on their ends."""
-            if not pair_branches:
+            tokens = self._tokens(subgraphs, graph)
+            if tokens is None:
                 return self.network.decode([summaries])
-            batch = self._inputs(ends_alone(pairs), graph)
-            if batch.tokens and self.settings.spd_scope == "subgraph":
-                batch = batch._replace(tokens=batch.tokens.with_one_structure())
-            return self.network.decode([summaries, pair_branches[0](batch)])
+            if (subgraphs.pair_features == subgraphs.pair_features[0]).all():
+                tokens = tokens.with_one_structure()
+            [pair_branch] = pair_branches
+            assert isinstance(pair_branch, PairBranch)
+            from_transformer = pair_branch.summarise(in_one_piece(tokens, self.device))
+            return self.network.decode([summaries, from_transformer])
 
-        return SplitNetwork(
-            lambda subgraphs: gnn.rows(self._inputs(subgraphs, graph)), gnn.readout, logits
-        )
+        reads_neighbour_features = self.settings.neighbour_features and self.features is not None
+        return SplitNetwork(rows, gnn.readout, logits, reads_neighbour_features)
+
+
+def _target_rows(subgraphs: Subgraphs) -> Ints:
+    """List the rows of the targets of some subgraphs, as u, v, u, v and so on."""
+    rows: Ints = (subgraphs.starts[:-1, None] + np.arange(2)).ravel()
+    return rows
 
 
 @lru_cache(maxsize=1)

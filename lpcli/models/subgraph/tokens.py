@@ -15,7 +15,7 @@ from torch import Tensor
 from lpcli.arrays import Array, Floats, Ints
 from lpcli.kernels.subgraph_features import PAIR_FEATURES, node_pair_features
 from lpcli.kernels.subgraphs import Subgraphs
-from lpcli.models.features import FeatureRows, NodeFeatures
+from lpcli.models.features import BatchRows, NodeFeatures
 from lpcli.models.subgraph.declarations import SiegSettings
 from lpcli.models.transfer import on_device
 
@@ -71,7 +71,7 @@ class Tokens(NamedTuple):
         restore_order: [pairs] puts results from the order of the groups back into the batch's.
     """
 
-    features: FeatureRows
+    features: BatchRows
     groups: list[TokenGroup]
     restore_order: Tensor
 
