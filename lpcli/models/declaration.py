@@ -44,7 +44,8 @@ class Declaration:
         search_pairs: As many pairs as `predict` can score in about a minute.
         revision: Raise it when equal settings stop training to equal scores. Runs of earlier
             revisions are then no longer reused. They still open, so their stored weights must go
-            on giving their scores.
+            on giving their scores. A change in rounding or in the order of random draws needs no
+            new revision, since those also differ from one device to another.
         library: Only torch's models use a GPU, and no other model may import torch.
         stochastic: Whether the scores depend on the seed.
         reads: What the model reads of a graph, but for the features, which its settings show.

@@ -12,10 +12,11 @@ from lpcli.graph.graph import Graph
 from lpcli.graph.spans import spell_out
 from lpcli.tasks.dataset import Dataset
 from lpcli.tasks.queries import Queries
-from lpcli.tasks.resplits import EarlierEvents, EarlierPeriods, Resplit, counted_events
+from lpcli.tasks.resplits import Resplit
 from lpcli.tasks.rules import TaskRules
 from lpcli.tasks.splits import Split, part_sizes_of, spell_shares
 from lpcli.tasks.task import Task
+from lpcli.tasks.timed_resplits import EarlierEvents, EarlierPeriods, counted_events
 from lpcli.wording import plural
 
 

@@ -5,14 +5,9 @@ import pytest
 from numpy.random import RandomState
 
 from lpcli import api
-from lpcli.tasks.resplits import (
-    EarlierEvents,
-    EarlierPeriods,
-    HiddenNodes,
-    LinkFolds,
-    TrainingBudget,
-)
+from lpcli.tasks.resplits import HiddenNodes, LinkFolds, TrainingBudget
 from lpcli.tasks.splitting import split_dataset
+from lpcli.tasks.timed_resplits import EarlierEvents, EarlierPeriods
 from tests.streams import message_rows, write_rows
 
 BUDGET = TrainingBudget(folds=4, min_positives=1, max_positives=1000)

@@ -5,5 +5,6 @@ nodes of the links and of all such files, and `class_labels` numbers the nodes' 
 
 `node_features` makes the features. For each table it asks `column_kinds` what the columns hold,
 leaves out those that `degree_columns` finds to be degrees, and fits `encoders` to the rest.
-`descriptions` tells the user what became of each column.
+`row_matching` gives each node its row, and `descriptions` tells the user what became of each
+column.
 """

@@ -1,9 +1,8 @@
 """A user's attributes as one matrix of features, with a word on what became of each column."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import takewhile
-from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -18,13 +17,12 @@ from lpcli.io.attributes.degree_columns import DegreeDetector, LinkRows
 from lpcli.io.attributes.descriptions import describe_encoding, remark_on_divisors
 from lpcli.io.attributes.encoders import ColumnEncoder, encoders_to_arrays, matrix_divisors
 from lpcli.io.attributes.nodes import Nodes
+from lpcli.io.attributes.row_matching import FeatureBlock, RowMatching
 from lpcli.io.tables.table import FileTable
 from lpcli.tasks.own_data import OwnData
 from lpcli.wording import plural, some
 
 MAX_FEATURE_VALUES = 4_000_000_000  # nodes × dimensions, unless they are sparse
-
-_FeatureBlock: TypeAlias = Any  # [rows, width] the features of one encoder, dense or sparse
 
 
 def with_features(
@@ -62,65 +60,6 @@ def with_features(
     return replace(graph, features=builder.features(), newcomers=newcomers), own
 
 
-@dataclass(frozen=True, eq=False)
-class _RowMatching:
-    """Which row of a file of attributes belongs to which node.
-
-    Two more rows are thought of as following the file's own: a blank one, for a node that has no
-    row, and one of zeros, for the nodes of a side that the file is not about.
-
-    Attributes:
-        row_nodes: [rows] the node of each row, or -1.
-        node_rows: [nodes] the first row of each node, or else one of those two.
-    """
-
-    row_nodes: Ints
-    node_rows: Ints
-
-    @classmethod
-    def from_row_nodes(cls, row_nodes: Ints, graph: Graph, side: int | None) -> "_RowMatching":
-        """Invert the rows' nodes, for a file that is about one side or, with None, all nodes."""
-        blank_row = len(row_nodes)
-        node_rows = np.full(graph.num_nodes, blank_row)
-        if side is not None:
-            is_source = graph.is_source(np.arange(graph.num_nodes))
-            is_other_side = ~is_source if side == 0 else is_source
-            node_rows[is_other_side] = blank_row + 1
-        backwards = np.flatnonzero(row_nodes >= 0)[::-1]  # so that a node's first row is kept
-        node_rows[row_nodes[backwards]] = backwards
-        return cls(row_nodes, node_rows)
-
-    @property
-    def has_row(self) -> Array:
-        """[nodes] whether the file has a row for each node."""
-        return self.node_rows < len(self.row_nodes)
-
-    @property
-    def absent_nodes(self) -> Ints:
-        """The nodes that the file should have a row for, but has none."""
-        return np.flatnonzero(self.node_rows == len(self.row_nodes))
-
-    def find_conflicting_row(self, block: _FeatureBlock) -> int | None:
-        """Find the first row whose features differ from those of its node's first row, if any."""
-        rows = np.flatnonzero(self.row_nodes >= 0)
-        first_rows = self.node_rows[self.row_nodes[rows]]
-        is_repeat = rows != first_rows
-        if not is_repeat.any():
-            return None
-        repeats = rows[is_repeat]
-        differs = (block[repeats] != block[first_rows[is_repeat]]).sum(axis=1) > 0
-        return int(repeats[differs.argmax()]) if differs.any() else None
-
-    def by_node(self, block: _FeatureBlock) -> _FeatureBlock:
-        """Rearrange the features of rows into [nodes, width]. Rows that `block` lacks are zeros."""
-        padding = (len(self.row_nodes) + 2 - block.shape[0], block.shape[1])
-        if issparse(block):
-            padded = vstack([block, csr_array(padding)], format="csr")
-        else:
-            padded = np.vstack([block, np.zeros(padding, np.float32)], dtype=np.float32)
-        return padded[self.node_rows]
-
-
 class _FeatureBuilder:
     """Encodes one file of attributes after another, and joins their features side by side.
 
@@ -146,12 +85,12 @@ class _FeatureBuilder:
         self._names = nodes.names
         self._stored_encoders = nodes.stored_encoders
         self._detector = detector
-        self._blocks: list[_FeatureBlock] = []  # each [nodes, width]
+        self._blocks: list[FeatureBlock] = []  # each [nodes, width]
 
     def add(self, attributes: Attributes) -> None:
         """Encode one file of attributes, and note what became of its columns."""
         row_nodes = attributes.row_nodes(self._names)
-        matching = _RowMatching.from_row_nodes(row_nodes, self._graph, attributes.side)
+        matching = RowMatching.from_row_nodes(row_nodes, self._graph, attributes.side)
         if attributes.makes_newcomers:
             self.has_attributes |= matching.has_row
         self._warn_of_absent_nodes(attributes, matching)
@@ -194,8 +133,8 @@ class _FeatureBuilder:
         return joined
 
     def _encode_matrix(
-        self, attributes: Attributes, matching: _RowMatching
-    ) -> tuple[list[_FeatureBlock], list[str]]:
+        self, attributes: Attributes, matching: RowMatching
+    ) -> tuple[list[FeatureBlock], list[str]]:
         """Use a matrix as features, with its large columns scaled down and its degrees zeroed.
 
         Returns:
@@ -232,8 +171,8 @@ class _FeatureBuilder:
         return [np.nan_to_num(dense) / divisors], [clause]
 
     def _encode_table(
-        self, attributes: Attributes, table: FileTable, matching: _RowMatching
-    ) -> tuple[list[_FeatureBlock], list[str]]:
+        self, attributes: Attributes, table: FileTable, matching: RowMatching
+    ) -> tuple[list[FeatureBlock], list[str]]:
         """Encode each usable column of a table, and take the nodes' titles from it.
 
         Returns:
@@ -277,17 +216,17 @@ class _FeatureBuilder:
         for_file = list(takewhile(lambda encoder: set(encoder.columns) <= names, for_side))
         return for_file or for_side[:1]
 
-    def _linked_nodes_with_row(self, matching: _RowMatching) -> Ints:
+    def _linked_nodes_with_row(self, matching: RowMatching) -> Ints:
         """List the nodes that have both a link and a row of attributes."""
         return np.flatnonzero(matching.has_row & (self._graph.degrees > 0))
 
-    def _find_degree_columns(self, matrix: Floats, matching: _RowMatching) -> Ints:
+    def _find_degree_columns(self, matrix: Floats, matching: RowMatching) -> Ints:
         """Find the columns of a matrix that hold degrees, going by a sample of the linked nodes."""
         linked_nodes = self._linked_nodes_with_row(matching)
         sample = linked_nodes[self._detector.sample(len(linked_nodes))]
         return np.flatnonzero(self._detector.find(sample, matrix[matching.node_rows[sample]]))
 
-    def _set_titles(self, row_titles: list[str], matching: _RowMatching) -> None:
+    def _set_titles(self, row_titles: list[str], matching: RowMatching) -> None:
         """Give each node that has a row that row's title. Other nodes keep theirs."""
         if self.titles is None:
             self.titles = [""] * self._graph.num_nodes
@@ -295,7 +234,7 @@ class _FeatureBuilder:
         for node, row in zip(nodes.tolist(), matching.node_rows[nodes].tolist(), strict=True):
             self.titles[node] = row_titles[row]
 
-    def _warn_of_absent_nodes(self, attributes: Attributes, matching: _RowMatching) -> None:
+    def _warn_of_absent_nodes(self, attributes: Attributes, matching: RowMatching) -> None:
         """Add a warning if some nodes have no row in a file of attributes."""
         ids = [self._names.ids[node] for node in matching.absent_nodes.tolist()]
         if ids:
@@ -314,7 +253,7 @@ class _FeatureBuilder:
 
 def _encode_with_blank_row(
     attributes: Attributes, table: FileTable, encoder: ColumnEncoder
-) -> _FeatureBlock:
+) -> FeatureBlock:
     """Encode a table's rows, and after them one row in which every value is missing."""
     if not encoder.columns:
         raise InputError(
@@ -336,7 +275,7 @@ def _stored_divisors(attributes: Attributes, stored: ColumnEncoder, width: int) 
 
 
 def _refuse_conflicting_rows(
-    attributes: Attributes, matching: _RowMatching, block: _FeatureBlock
+    attributes: Attributes, matching: RowMatching, block: FeatureBlock
 ) -> None:
     """Raise an InputError if a node has two rows with different features."""
     row = matching.find_conflicting_row(block)
