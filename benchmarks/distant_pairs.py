@@ -1,4 +1,6 @@
-"""Scoring by SIEG with each node's piece computed once, beside scoring every whole subgraph.
+"""Scoring by SIEG with its shortcuts, beside scoring every whole subgraph.
+
+The shortcuts compute each node's piece once and, on a CPU, one row for each set of twin leaves.
 
 Some sources are each scored against random nodes of a graph of citation2's shape, with citation2's
 preset, or against all nodes of a named graph. The weights are untrained, and the time includes
@@ -82,10 +84,10 @@ def main():
 
         sample = random.permutation(pairs)[:PAIRS_OF_WHOLE_SUBGRAPHS]
         whole = pairs_per_second(SubgraphModel.scorer(model, graph), sample)
-        by_pieces = pairs_per_second(model.scorer(graph), pairs)
+        shortened = pairs_per_second(model.scorer(graph), pairs)
         print(
-            f"{name}: {whole:,.0f} pairs/s as whole subgraphs, {by_pieces:,.0f} with pieces, "
-            f"{by_pieces / whole:.1f} times"
+            f"{name}: {whole:,.0f} pairs/s as whole subgraphs, {shortened:,.0f} with shortcuts, "
+            f"{shortened / whole:.1f} times"
         )
 
 
