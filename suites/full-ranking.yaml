@@ -19,5 +19,5 @@ rows:
   - ease
   - gf-cf
   - lightgcn
-  - {model: cosine, skip: [pb]}
+  - {model: cosine, skip: [pb]}  # PB has no node features
   - stack

@@ -12,11 +12,16 @@ from hatchling.builders.wheel import WheelBuilder
 import lpcli as package
 from lpcli.api.reference_upkeep import outdated_cells
 from lpcli.datasets.catalog import SOURCES
+from lpcli.experiments.reference_runs import column_of
+from lpcli.experiments.suites.choices import Choices
+from lpcli.experiments.suites.grid import make_grids
+from lpcli.experiments.suites.suite_files import bundled_suites, read_suite
 from lpcli.runs.digests import pairs_digest
 from lpcli.runs.reference import FOLDER, read_reference
 from lpcli.runs.store import Store
 from tests.manual import ROOT
 
+DATASETS = sorted({path.stem for path in FOLDER.glob("*.jsonl")} - {"scaling-studies"})
 REMEDY = "Remove them with `lpcli reference prune`, and add new runs with `lpcli reference add`."
 
 
@@ -36,7 +41,22 @@ def test_reference_runs_on_one_split_met_the_same_pairs():
     assert digests
 
 
-@pytest.mark.parametrize("dataset", sorted(path.stem for path in FOLDER.glob("*.jsonl")))
+def test_a_column_with_any_reference_run_has_runs_or_a_reason_in_every_cell():
+    shipped = read_reference()
+    settled = {run.spec.cell for run in shipped.runs} | {each.cell for each in shipped.omissions}
+    columns_at_hand = {column_of(run.spec.setup) for run in shipped.runs}
+    files = [read_suite(str(path)) for path in bundled_suites().values()]
+    grids = make_grids([file for file in files if file.suite.columns], Choices())
+    gaps = [
+        (grid.name, cell.row.title, cell.setup.dataset)
+        for grid in grids
+        for cell in grid.cells
+        if cell.seeds and column_of(cell.setup) in columns_at_hand and cell.key not in settled
+    ]
+    assert gaps == []
+
+
+@pytest.mark.parametrize("dataset", DATASETS)
 def test_reference_runs_are_on_the_data_as_it_is_read_now(dataset, real_data):
     runs = read_reference([dataset]).runs
     for name, protocol, fingerprint in {
