@@ -93,4 +93,4 @@ def _stage_column(
     for size, seconds in zip(sizes, times, strict=True):
         cells.append(Cell(f"{1e3 * seconds:,.3f}"))
         figures.append(replace(measured, metric=f"{stage}_seconds@{size}", mean=seconds))
-    return [*cells, Cell(f"{exponent:.2f}"), Cell(stated)], figures
+    return [*cells, Cell(f"{exponent:z.2f}"), Cell(stated)], figures
