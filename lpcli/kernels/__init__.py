@@ -26,8 +26,9 @@ and describes the answers to a typed query, from `typed_links`, `relation_paths`
 the modules of `evidence`.
 
 `candidate_rows`, `top_k` and `ranking` filter, select and rank rows of scored partners.
-`convolution`, `decay`, `lanes`, `leaves`, `padding`, `pieces`, `ranking_loss`, `sketches`,
-`strings`, `trees` and `vectors` each stand alone.
+`leaves` merges the nodes of a subgraph that a GNN cannot tell apart. `convolution`, `decay`,
+`lanes`, `padding`, `pieces`, `ranking_loss`, `sketches`, `strings`, `trees` and `vectors` each
+stand alone.
 
 Three idioms serve speed in inner loops. A loop that collects items always writes the next one, and
 then adds a boolean to its count, because a branch there would often be mispredicted. An index is

@@ -16,9 +16,9 @@ from lpcli.models.transfer import on_device
 BatchRows: TypeAlias = Tensor | TensorCsr
 FeatureRows: TypeAlias = BatchRows | TransposableCsr
 
-# The shares of non-zeros under which a training step is faster with a sparse product than with a
-# dense one. The second is for a CPU, and for rows whose transpose has been prepared.
+# Below this share of non-zeros, a sparse product trains faster than a dense one.
 _SPARSE_BELOW = 0.03
+# On a CPU, a sparse matrix whose transpose has been prepared is faster up to this higher share.
 _TRANSPOSABLE_BELOW = 0.15
 _ORTHOGONAL_ROWS = 8192
 

@@ -6,7 +6,7 @@ each batch into its network's inputs. `seal` and `sieg` share the network in `dg
 in `tokens`, and which `stopwatch` times. `s3grl` has powers of a matrix in place of a GNN. `surel`
 has random walks in place of a subgraph, and so builds on the frame of the node models.
 
-Scoring has two short ways, which both use the parts of a `split_network`. `distant_pairs` scores
+Scoring has two shortcuts, which both use the parts of a `split_network`. `distant_pairs` scores
 the pairs whose subgraph falls into two pieces, and computes each piece once. `twin_leaves` scores
 the other pairs, and computes equal rows of a subgraph once.
 

@@ -1,4 +1,4 @@
-"""What SEAL and SIEG share: SortPool's size, recorded steps, and the short ways of scoring."""
+"""What SEAL and SIEG share: SortPool's size, recorded steps, and the shortcuts in scoring."""
 
 import math
 from abc import abstractmethod
@@ -24,7 +24,7 @@ SettingsT = TypeVar("SettingsT", bound=DgcnnSettings)
 
 _SIZE_SAMPLE = 1000
 _SIZE_QUANTILE = 0.6
-_MERGED_SCORING_PAIRS = 512
+_MERGED_SCORING_PAIRS = 512  # merged subgraphs are smaller, and score faster in larger batches
 
 
 class DgcnnModel(SubgraphModel[SettingsT, Inputs]):
@@ -95,10 +95,11 @@ class DgcnnModel(SubgraphModel[SettingsT, Inputs]):
         """Take the network apart at SortPool, or give None if it reads more of a subgraph."""
 
     def scorer(self, graph: Graph) -> Scorer:
-        """Make the function that gives each pair's logit, by the shortest way that the pair allows.
+        """Make the function that gives each pair's logit, with two shortcuts where they apply.
 
-        A distant pair is scored from the pieces of its two ends. Any other needs its subgraph, in
-        which a CPU merges the twin leaves, unless the network reads their features.
+        A distant pair is scored from the cached pieces of its two ends. A pair that is not distant
+        is scored from its subgraph. On a CPU, the twin leaves of that subgraph are merged first,
+        unless the network reads their features.
         """
         from_subgraphs = super().scorer(graph)
         network = self.split_network(graph)

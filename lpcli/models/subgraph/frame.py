@@ -177,7 +177,7 @@ class SubgraphModel(NeuralModel[SettingsT, Inputs]):
 
 
 def along_links(subgraphs: Subgraphs, graph: Graph) -> Subgraphs:
-    """Weigh subgraphs of `graph` so that their messages follow the links' direction, if any.
+    """If `graph` is directed, let the messages in its subgraphs pass only along its links.
 
     A subgraph's nodes, labels and pair features ignore direction.
     """

@@ -283,9 +283,10 @@ class Sieg(NormalisingModel[SiegSettings], DgcnnModel[SiegSettings, SiegBatch]):
 
         def logits(subgraphs: Subgraphs, summaries: Tensor) -> Tensor:
             """Score pairs from their GNN summaries, and from any transformer on their ends."""
-            tokens = self._tokens(subgraphs, graph)
-            if tokens is None:
+            if not pair_branches:
                 return self.network.decode([summaries])
+            tokens = self._tokens(subgraphs, graph)
+            assert tokens is not None
             if (subgraphs.pair_features == subgraphs.pair_features[0]).all():
                 tokens = tokens.with_one_structure()
             [pair_branch] = pair_branches
