@@ -12,5 +12,5 @@ columns:
 rows:
   - {model: edgebank, published: {every 200: 49.5}}
   - {model: recency, published: {every event: 82.1}, not_comparable: {every event: "the leaderboard's entry combines several such rules"}}
-  - {model: tgn, skip: [every event, every 20], published: {every 200: 39.6 ± 6.0}, not_comparable: {every 200: "the published model also reads the edits' 172 features"}}
+  - {model: tgn, published: {every 200: 39.6 ± 6.0}, not_comparable: {every 200: "the published model also reads the edits' 172 features"}}
   - stack
